@@ -1,6 +1,7 @@
 import numpy as np
-import outplay as op
 from numpy.lib.stride_tricks import sliding_window_view
+
+import outplay as op
 
 
 class Gomoku(op.Game):

@@ -1,6 +1,7 @@
 """Odds and ends shared by the sample games. A cell is a (row, column) pair."""
 
 import numpy as np
+
 import outplay as op
 
 NAMES = ("up", "right", "down", "left")

@@ -1,7 +1,8 @@
 import math
 
-import outplay as op
 from gridtools import clamp
+
+import outplay as op
 
 DT = 0.2
 THRUST = 4.0

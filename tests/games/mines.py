@@ -1,5 +1,6 @@
 import gridtools
 import numpy as np
+
 import outplay as op
 
 

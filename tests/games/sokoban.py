@@ -1,5 +1,6 @@
-import outplay as op
 from gridtools import NAMES, manhattan, moved
+
+import outplay as op
 
 LEVEL = (
     "#######",

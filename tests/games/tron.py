@@ -2,6 +2,7 @@ import enum
 
 import gridtools as gt
 import numpy as np
+
 import outplay as op
 
 

@@ -1,6 +1,7 @@
 from enum import IntEnum
 
 import numpy as np
+
 import outplay as op
 
 Box = IntEnum("Box", "ONES TWOS THREES FOURS FIVES SIXES FULL_HOUSE FOUR_ALIKE LITTLE BIG CHOICE YACHT", start=0)

@@ -1,0 +1,54 @@
+"""Write a game once as a plain Python class, and get a strong bot for it in seconds."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from outplay import bits as bits
+    from outplay.canvas import Canvas as Canvas
+    from outplay.errors import GameError as GameError
+    from outplay.errors import OutplayError as OutplayError
+    from outplay.game import Game as Game
+    from outplay.game import Observation as Observation
+    from outplay.networks.dense import Dense as Dense
+    from outplay.rng import Rng as Rng
+    from outplay.runs.agent import Agent as Agent
+    from outplay.runs.agent import load as load
+    from outplay.runs.catalog import make_game as make_game
+    from outplay.runs.evaluation import evaluate as evaluate
+    from outplay.runs.listing import catalog as catalog
+    from outplay.runs.playing import play as play
+    from outplay.runs.training import train as train
+    from outplay.runs.watching import watch as watch
+
+# Each name is imported on first use, so that `outplay --help` does not wait for NumPy.
+_MODULES = {
+    "canvas": ["Canvas"],
+    "errors": ["GameError", "OutplayError"],
+    "game": ["Game", "Observation"],
+    "networks.dense": ["Dense"],
+    "rng": ["Rng"],
+    "runs.agent": ["Agent", "load"],
+    "runs.catalog": ["make_game"],
+    "runs.evaluation": ["evaluate"],
+    "runs.listing": ["catalog"],
+    "runs.playing": ["play"],
+    "runs.training": ["train"],
+    "runs.watching": ["watch"],
+}
+__all__ = ["bits", *(name for names in _MODULES.values() for name in names)]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "bits":
+        return importlib.import_module("outplay.bits")
+    for module, names in _MODULES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(importlib.import_module(f"outplay.{module}"), name))
+    raise AttributeError(f"module 'outplay' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from outplay.cli.main import run
+
+run()

@@ -1,0 +1,200 @@
+"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+import dataclasses
+import gc
+import shlex
+import sys
+from typing import Annotated
+
+import typer
+
+import outplay as op
+from outplay.cli.options import (
+    AgentArgument,
+    GameArgument,
+    Json,
+    Rules,
+    Seed,
+    Threads,
+    Uncompiled,
+    Versus,
+    pairs,
+    reporting,
+)
+
+INTERRUPTED = 130
+app = typer.Typer(
+    help="Write a game once as a plain Python class, and get a strong bot for it in seconds.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def run() -> None:
+    gc.set_threshold(50_000)  # Importing and compiling make many objects, and few of them are garbage.
+    try:
+        app()
+    except op.OutplayError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # Saves collecting them all on the way out.
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(op.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def train(
+    game: GameArgument,
+    method: Annotated[str | None, typer.Option(metavar="M", help="See `outplay list`. [default: ga]")] = None,
+    rule: Rules = None,
+    setting: Annotated[
+        list[str] | None, typer.Option("--set", metavar="K=V", help="Set one of the method's settings.")
+    ] = None,
+    hidden: Annotated[str | None, typer.Option(metavar="64,64", help="The sizes of the hidden layers.")] = None,
+    activation: Annotated[str | None, typer.Option(metavar="NAME", help="relu, tanh or sigmoid.")] = None,
+    seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this much training.")] = None,
+    iterations: Annotated[int | None, typer.Option(metavar="N", help="Stop when the run has done this many.")] = None,
+    target: Annotated[float | None, typer.Option(metavar="SCORE", help="Stop on reaching this on fresh games.")] = None,
+    out: Annotated[str | None, typer.Option(metavar="DIR", help="[default: a new folder under runs/]")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Then show the agent playing.")] = False,
+    seed: Seed = None,
+    threads: Threads = None,
+    uncompiled: Uncompiled = False,
+    as_json: Json = False,
+) -> None:
+    """Train an agent, and save it."""
+    from outplay.runs import training
+    from outplay.runs.agent import AGENT_FILE
+    from outplay.runs.plan import Budget
+
+    with reporting(as_json) as result:
+        rules = pairs(rule)
+        agent = training.train_with(
+            game,
+            pairs(setting, "--set"),
+            Budget(seconds, iterations, target),
+            {"method": method, "hidden": hidden, "activation": activation, "seed": seed},
+            rules=rules,
+            threads=threads,
+            out=training.NEW_FOLDER if out is None else out,
+            resume=resume,
+            progress=True,
+            compiled=not uncompiled,
+        )
+        report = agent.report
+        assert report and report.folder
+        score, folder, named = report.score, shlex.quote(str(report.folder)), shlex.quote(game)
+        result |= {"agent": str(report.folder / AGENT_FILE), "run": str(report.folder), "method": agent.method}
+        result |= {"score": score and score.mean, "low": score and score.low, "high": score and score.high}
+        result |= {name: getattr(report, name) for name in ("seconds", "steps", "iterations", "stopped_by", "compiled")}
+        print(f"{report.iterations:,} iterations and {report.steps:,} steps in {report.seconds:.2f} s.")
+        if score is None:
+            print(f"Stopped. Go on with: outplay train {named} --out {folder} --resume")
+        else:
+            print(f"Score: {score}.\nSaved. See it play with: outplay watch {named} {folder}")
+            if target is not None and report.stopped_by != "target":
+                print(f"The budget ran out before the target of {target:g} was reached.")
+            if watch:
+                op.watch(agent, game, rules=rules, compiled=not uncompiled)
+    if score is None:
+        raise typer.Exit(INTERRUPTED)
+
+
+@app.command("eval")
+def evaluate(
+    game: GameArgument,
+    agent: AgentArgument,
+    vs: Versus = None,
+    games: Annotated[int, typer.Option(metavar="N", help="How many to play.")] = 1000,
+    seat: Annotated[int | None, typer.Option(metavar="P", help="The agent's seat, from 0. [default: each]")] = None,
+    openings: Annotated[int | None, typer.Option(metavar="N", help="Make the first N moves random.")] = None,
+    rule: Rules = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    uncompiled: Uncompiled = False,
+    as_json: Json = False,
+) -> None:
+    """Score an agent on fresh games."""
+    with reporting(as_json) as result:
+        score = op.evaluate(
+            agent,
+            game,
+            vs=vs,
+            games=games,
+            seat=seat,
+            openings=openings,
+            rules=pairs(rule),
+            seed=seed or 0,
+            threads=threads,
+            compiled=not uncompiled,
+        )
+        result |= dataclasses.asdict(score)
+        print(f"Score: {score}.")
+        print(f"{score.wins:,} won, {score.draws:,} drawn ({score.truncated:,} at max_steps), {score.losses:,} lost.")
+
+
+@app.command()
+def watch(
+    game: GameArgument,
+    agent: AgentArgument,
+    vs: Versus = None,
+    seat: Annotated[int, typer.Option(metavar="P", help="The agent's seat, from 0.")] = 0,
+    gif: Annotated[str | None, typer.Option(metavar="FILE", help="Save the game as a GIF instead.")] = None,
+    fps: Annotated[float | None, typer.Option(metavar="N", help="Frames a second.")] = None,
+    rule: Rules = None,
+    seed: Seed = None,
+    uncompiled: Uncompiled = False,
+    as_json: Json = False,
+) -> None:
+    """Show an agent playing one game."""
+    with reporting(as_json) as result:
+        replay = op.watch(
+            agent, game, vs=vs, seat=seat, gif=gif, fps=fps, rules=pairs(rule), seed=seed, compiled=not uncompiled
+        )
+        result |= dataclasses.asdict(replay) | {"gif": gif}
+        if gif:
+            print(f"Saved {len(replay.moves):,} moves to {gif}.")
+
+
+@app.command()
+def play(
+    game: GameArgument,
+    vs: Versus = None,
+    seat: Annotated[int, typer.Option(metavar="P", help="Your seat, from 0.")] = 0,
+    rule: Rules = None,
+    seed: Seed = None,
+    uncompiled: Uncompiled = False,
+    as_json: Json = False,
+) -> None:
+    """Play a game in the terminal."""
+    with reporting(as_json) as result:
+        result |= dataclasses.asdict(
+            op.play(game, vs=vs, seat=seat, rules=pairs(rule), seed=seed, compiled=not uncompiled)
+        )
+
+
+@app.command("list")
+def list_all(as_json: Json = False) -> None:
+    """List the games and methods, with their rules and settings."""
+    from outplay.cli.tables import print_catalog
+
+    with reporting(as_json) as result:
+        result |= op.catalog()
+        if not as_json:
+            print_catalog(result)

@@ -1,0 +1,1 @@
+"""Running a game: compiled or uncompiled, one at a time or many at once."""

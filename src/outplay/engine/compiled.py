@@ -1,0 +1,65 @@
+"""Running a game as machine code."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from outplay.engine import slots
+from outplay.engine.compiler.program import compile_game
+from outplay.engine.copying import copy_game
+from outplay.engine.machine import Binder, Machine
+from outplay.errors import GameError, Uncompilable
+from outplay.game import Game
+from outplay.native.kernel import Kernel
+from outplay.native.linker import Bindings
+from outplay.native.primitives import Fault
+from outplay.native.structs import aligned_zeros
+
+
+def _copy_record(targets: Any, to: int, sources: Any, source: int) -> None:
+    targets[to] = sources[source]
+
+
+class CompiledMachine(Machine):
+    """Raises `Uncompilable` when it is made, or later if the game outgrows what compiled code can hold."""
+
+    compiled = True
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.program = compile_game(game)
+        self.start = self.program.state.pack(game)
+        functions = {getattr(slots, name): function for name, function in self.program.functions.items()}
+        self._bindings = {**self.sizes, **functions, slots.copy: _copy_record}
+
+    def games(self, count: int) -> Any:
+        return aligned_zeros(count, self.program.state.dtype)
+
+    def streams(self, count: int) -> Any:
+        return aligned_zeros(count, self.program.stream.dtype)
+
+    def scratch(self) -> Any:
+        return aligned_zeros(self.program.scratch_bytes, np.uint8)
+
+    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> Binder:
+        kernel = Kernel(function, {**self._bindings, **(bindings or {})})
+
+        def bind(*arguments: Any) -> Callable[[], int]:
+            native = kernel.bind(*arguments)
+
+            def call() -> int:
+                try:
+                    return native()
+                except Fault as fault:
+                    place, problem, is_limit = self.program.checks[fault.code - 1]
+                    raise (Uncompilable if is_limit else GameError)(place, problem + ".") from None
+
+            return call
+
+        return bind
+
+    def as_object(self, games: Any, index: int) -> Game:
+        game = copy_game(self.game)
+        self.program.state.unpack(games[index], game)
+        return game

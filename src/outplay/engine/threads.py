@@ -1,0 +1,47 @@
+"""Running compiled calls side by side."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from outplay.errors import OutplayError
+
+MOST_THREADS = 1024
+
+
+def thread_count(wanted: int | None) -> int:
+    """`wanted`, or else the number of cores that this process may use."""
+    if wanted is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(wanted, int) or not 1 <= wanted <= MOST_THREADS:
+        raise OutplayError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {wanted!r}.")
+    return wanted
+
+
+class Threads:
+    def __init__(self, count: int | None) -> None:
+        self.count = thread_count(count)
+        self._pool = ThreadPoolExecutor(self.count, "outplay")
+
+    def run(self, calls: Sequence[Callable[[], Any]], stop: Callable[[], None]) -> None:
+        """Run the calls and wait for them. `stop` ends them early, after Ctrl-C or a fault in one.
+
+        The calling thread only waits, since Python handles no signal while it is inside machine code.
+        """
+
+        def guarded(call: Callable[[], Any]) -> None:
+            try:
+                call()
+            except BaseException:
+                stop()
+                raise
+
+        try:
+            futures = [self._pool.submit(guarded, call) for call in calls]
+            errors = [error for future in futures if (error := future.exception())]
+        except BaseException:
+            stop()
+            raise
+        if errors:
+            raise errors[0]

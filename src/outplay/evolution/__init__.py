@@ -1,0 +1,1 @@
+"""Evolution: optimisers that only ask and tell, and know nothing of games."""

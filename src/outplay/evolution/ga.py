@@ -1,0 +1,130 @@
+"""A genetic algorithm with truncation selection: the best few breed, and the very best also survive unchanged."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from outplay.bits import add, shift_right
+from outplay.errors import OutplayError
+from outplay.evolution.optimiser import State
+from outplay.native.kernel import Kernel
+from outplay.native.primitives import Floats, Ints, select
+from outplay.resources import require_memory
+from outplay.rng import mix
+from outplay.seeds import Purpose, generator
+from outplay.settings import setting
+
+_UNIFORM = -1  # In place of the gene at which a child switches from one parent to the other.
+
+
+@dataclass(frozen=True)
+class GASettings:
+    population: int = setting(200, "Candidates in each generation.", 2, 10_000_000)
+    parents: float = setting(0.05, "How many of the best breed: a count, or below 1 a fraction of the population.", 0)
+    elites: int | None = setting(None, "How many of the best survive unchanged. By default, half of the parents.", 0)
+    games: int = setting(10, "Games that each candidate plays. All candidates play the same ones.", 1, 1_000_000)
+    crossover: Literal["uniform", "single-point", "none"] = setting("uniform", "How two parents' genes are mixed.")
+    mutation_rate: float = setting(0.1, "The chance that each gene mutates.", 0, 1)
+    weight_mutation: float = setting(0.5, "The standard deviation of a weight's mutation.", 0, 1000)
+    bias_mutation: float = setting(0.25, "The standard deviation of a bias's mutation.", 0, 1000)
+    annealing: float = setting(1.0, "Mutations are scaled by this again in each generation; 1 keeps their size.", 0, 1)
+    annealing_floor: float = setting(0.1, "The smallest scale that annealing leads to.", 0, 1)
+
+    def __post_init__(self) -> None:
+        if self.parents <= 0 or self.parents > self.population or (self.parents > 1 and self.parents % 1):
+            raise OutplayError(
+                f"parents must be a count from 1 to the population ({self.population}), or a fraction between 0 and 1,"
+                f" not {self.parents:g}."
+            )
+        if self.elite_count >= self.population:
+            raise OutplayError(f"elites must be fewer than the population ({self.population}), not {self.elites}.")
+
+    @property
+    def parent_count(self) -> int:
+        return int(self.parents) if self.parents >= 1 else max(round(self.parents * self.population), 2)
+
+    @property
+    def elite_count(self) -> int:
+        return self.parent_count // 2 if self.elites is None else self.elites
+
+
+class GeneticAlgorithm:
+    Settings = GASettings
+
+    def __init__(self, is_bias: NDArray[np.bool_], settings: GASettings, seed: int) -> None:
+        """`is_bias` has an entry for each gene."""
+        self.settings, self._seed = settings, seed
+        require_memory(
+            12 * settings.population * len(is_bias), "This population", "Lower population, or the network's size."
+        )
+        self._sizes = np.where(is_bias, settings.bias_mutation, settings.weight_mutation).astype(np.float32)
+        self._population = np.zeros((settings.population, len(is_bias)), np.float32)
+        self._survivors = self._population[:0]  # The parents and the elites, best first.
+        self._generation = 0
+        self._breed = Kernel(_breed)
+        self._breed(self._survivors, self._survivors, np.zeros((0, 4), np.int64), self._sizes, 0.0)  # Compiles it.
+
+    def ask(self) -> Floats:
+        settings, rng = self.settings, generator(self._seed, Purpose.BREEDING, self._generation)
+        if self._generation == 0:
+            rng.standard_normal(dtype=np.float32, out=self._population)
+            self._population *= self._sizes
+            return self._population
+        elites = settings.elite_count
+        count, genes = settings.population - elites, len(self._sizes)
+        plan = rng.integers([settings.parent_count, settings.parent_count, genes, 2**63 - 1], size=(count, 4))
+        if settings.crossover != "single-point":
+            plan[:, 2] = _UNIFORM if settings.crossover == "uniform" else genes
+        scale = np.float32(max(settings.annealing**self._generation, settings.annealing_floor))
+        self._population[:elites] = self._survivors[:elites]
+        self._breed(
+            self._survivors, self._population[elites:], plan, self._sizes * scale, float(settings.mutation_rate)
+        )
+        return self._population
+
+    def tell(self, fitness: NDArray[np.float64]) -> None:
+        # Ties go to the newer candidate, which lets the population drift across a plateau.
+        ranking = np.argsort(fitness, kind="stable")[::-1]
+        self._survivors = self._population[ranking[: max(self.settings.parent_count, self.settings.elite_count)]]
+        self._generation += 1
+
+    def favourites(self) -> Floats:
+        """The best candidate, and the mean of the parents, in which their luck and their harmful mutations cancel."""
+        return np.stack([self._survivors[0], self._survivors[: self.settings.parent_count].mean(0)])
+
+    def state(self) -> State:
+        return {"survivors": self._survivors, "generation": np.array([self._generation])}
+
+    def restore(self, state: State) -> None:
+        self._survivors, self._generation = state["survivors"], int(state["generation"][0])
+
+
+def _breed(parents: Floats, children: Floats, plan: Ints, sizes: Floats, rate: float) -> int:
+    """A row of `plan` is a child's mother, its father, its crossover point and the seed of its chance."""
+    for index in range(len(children)):
+        child, mother, father = children[index], parents[plan[index, 0]], parents[plan[index, 1]]
+        point, counter = plan[index, 2], mix(plan[index, 3])
+        for start in range(0, len(child), 64):
+            counter = add(counter, 1)
+            coins = mix(counter)
+            for gene in range(start, min(start + 64, len(child))):
+                from_mother = select(point == _UNIFORM, shift_right(coins, gene) & 1 == 1, gene < point)
+                child[gene] = select(from_mother, mother[gene], father[gene])
+        # The gaps between mutations are geometric, so only the genes that mutate cost a draw.
+        position, per_gap = -1.0, 1 / math.log1p(-rate)
+        while rate > 0:
+            counter = add(counter, 3)
+            position += 1 + math.floor(min(math.log(_fraction(counter)) * per_gap, 1e15))
+            if position >= len(child):
+                break
+            normal = math.sqrt(-2 * math.log(_fraction(counter - 1))) * math.cos(math.tau * _fraction(counter - 2))
+            child[int(position)] += sizes[int(position)] * normal
+    return 0
+
+
+def _fraction(counter: int) -> float:
+    """Above 0, and at most 1."""
+    return (shift_right(mix(counter), 11) + 1) * 2.0**-53

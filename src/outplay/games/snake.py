@@ -1,0 +1,169 @@
+"""Snake."""
+
+from typing import Literal
+
+import numpy as np
+
+import outplay as op
+from outplay.bits import leading_zeros, shift_left, shift_right, trailing_zeros
+
+# The eight ways, clockwise from up. A heading is an even one.
+WAYS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
+NO_WAY = 8
+BODY, HEAD, FOOD = range(3)
+LARGEST = 62  # With its walls, a line of the board is one 64-bit word.
+
+
+class Snake(op.Game):
+    """Eat to grow, and touch neither the walls nor yourself. Fill the board to win.
+
+    Args:
+        size: The board's width and height.
+        view: `rays` is the nearness of an obstacle, then of food, along seven directions from the heading. `board` is
+            a plane each for the body, the head and the food.
+        steering: `relative` is left, ahead and right; the board is then seen turned so that ahead is up.
+        goal: A point for each `food`, or for each turn of `survival`.
+        hunger: The game ends after this many moves without food. The default is `size ** 2`.
+    """
+
+    def __init__(
+        self,
+        size: int = 10,
+        view: Literal["rays", "board"] = "rays",
+        steering: Literal["relative", "absolute"] = "relative",
+        goal: Literal["food", "survival"] = "food",
+        hunger: int | None = None,
+    ) -> None:
+        if not 2 <= size <= LARGEST:
+            raise op.OutplayError(f"size must be from 2 to {LARGEST}, not {size}.")
+        if hunger is not None and hunger < 1:
+            raise op.OutplayError(f"hunger must be at least 1, not {hunger}.")
+        super().__init__(
+            actions=("left", "ahead", "right") if steering == "relative" else ("up", "right", "down", "left"),
+            observation=(14,) if view == "rays" else (3, size, size),
+            max_steps=size**4,
+        )
+        self.size, self.view, self.steering, self.goal = size, view, steering, goal
+        self.hunger = size**2 if hunger is None else hunger
+
+        # A cell is y * width + x, with walls at 0 and size + 1. Every row, column and diagonal is a set of bits,
+        # which makes a ray one bit scan.
+        self.width = width = 32 if size <= 30 else 64
+        self.strides = tuple(dy * width + dx for dx, dy in WAYS)
+        self.nearness = np.maximum(1 - np.arange(65) / (size - 1), 0).astype(np.float32)  # By the cells between.
+        self.bearings = np.full((2 * width, 2 * width), NO_WAY, np.int8)  # By dy + width and dx + width.
+        for way, (dx, dy) in enumerate(WAYS):
+            self.bearings[width + dy * np.arange(1, size), width + dx * np.arange(1, size)] = way
+        self.rows, self.columns = np.zeros(width, np.int64), np.zeros(width, np.int64)
+        self.falling, self.rising = np.zeros(2 * width, np.int64), np.zeros(2 * width, np.int64)
+        for i in range(size + 1):
+            for x, y in (i, 0), (size + 1, i), (i + 1, size + 1), (0, i + 1):
+                self.toggle(y * width + x)
+
+        self.trail = np.zeros(width * width, np.uint8)  # The way that the head left each cell, for the tail to follow.
+        self.head = self.tail = self.food = (size // 2 + 1) * (width + 1)
+        self.toggle(self.head)
+        self.heading = self.moves_since_food = 0
+        self.length = 1
+
+    def reset(self, rng: op.Rng) -> None:
+        self.place_food(rng)
+
+    def step(self, action: int, rng: op.Rng) -> None:
+        self.heading = (self.heading + 2 * (action - 1)) & 7 if self.steering == "relative" else 2 * action
+        cell = self.neighbour(self.head, self.heading)
+        if self.is_taken(cell) and cell != self.tail:
+            self.over = True
+            return
+        self.trail[self.head] = self.heading
+        self.head = cell
+        self.toggle(cell)
+        if self.goal == "survival" or cell == self.food:
+            self.score[0] += 1
+        if cell == self.food:
+            self.length += 1
+            self.moves_since_food = 0
+            if self.length == self.size**2:
+                self.win(0)
+            else:
+                self.place_food(rng)
+        else:
+            self.toggle(self.tail)
+            self.tail = self.towards_head(self.tail)
+            self.moves_since_food += 1
+            self.over = self.moves_since_food >= self.hunger
+
+    def observe(self, out: op.Observation) -> None:
+        if self.view == "rays":
+            self.observe_rays(out)
+            return
+        cell = self.tail
+        while cell != self.head:
+            out[BODY][self.as_seen(cell)] = 1
+            cell = self.towards_head(cell)
+        out[HEAD][self.as_seen(self.head)] = out[FOOD][self.as_seen(self.food)] = 1
+
+    def observe_rays(self, out: op.Observation) -> None:
+        y, x = divmod(self.head, self.width)
+        up, down = gaps_around(self.columns[x], y)
+        left, right = gaps_around(self.rows[y], x)
+        up_left, down_right = gaps_around(self.falling[x - y + self.width], x)
+        down_left, up_right = gaps_around(self.rising[x + y], x)
+        gaps = [up, up_right, right, down_right, down, down_left, left, up_left]
+        first = self.heading - 3
+        for ray in range(7):
+            out[ray] = self.nearness[gaps[(first + ray) & 7]]
+
+        food_y, food_x = divmod(self.food, self.width)
+        way = int(self.bearings[food_y - y + self.width, food_x - x + self.width])
+        between, ray = max(abs(food_x - x), abs(food_y - y), 1) - 1, (way - first) & 7
+        seen = (way != NO_WAY) & (ray != 7) & (between < gaps[way & 7])  # `and` would branch, unpredictably.
+        out[7 + min(ray, 6)] = self.nearness[between] * seen
+
+    def draw(self, canvas: op.Canvas) -> None:
+        canvas.size(self.size, self.size)
+        if self.length < self.size**2:
+            canvas.circle(self.food % self.width - 0.5, self.food // self.width - 0.5, 0.38, "#ff5d5d")
+        cell = self.tail
+        for segment in range(1, self.length + 1):
+            after = cell if cell == self.head else self.towards_head(cell)
+            (y, x), (next_y, next_x) = divmod(cell, self.width), divmod(after, self.width)
+            shade = "#eaffd0" if cell == self.head else f"#34{130 + 110 * segment // self.length:02x}78"
+            canvas.rect(min(x, next_x) - 0.9, min(y, next_y) - 0.9, abs(x - next_x) + 0.8, abs(y - next_y) + 0.8, shade)
+            cell = after
+
+    def place_food(self, rng: op.Rng) -> None:
+        while True:
+            self.food = rng.integers(1, self.size + 1) * self.width + rng.integers(1, self.size + 1)
+            if not self.is_taken(self.food):
+                return
+
+    def neighbour(self, cell: int, way: int) -> int:
+        return (cell + self.strides[way]) % self.width**2  # It never wraps, but this saves the checks on indices.
+
+    def towards_head(self, cell: int) -> int:
+        return self.neighbour(cell, int(self.trail[cell]) & 7)
+
+    def is_taken(self, cell: int) -> bool:
+        y, x = divmod(cell, self.width)
+        return bool(shift_right(self.rows[y], x) & 1)
+
+    def toggle(self, cell: int) -> None:
+        y, x = divmod(cell, self.width)
+        self.rows[y] ^= shift_left(1, x)
+        self.columns[x] ^= shift_left(1, y)
+        self.falling[x - y + self.width] ^= shift_left(1, x)
+        self.rising[x + y] ^= shift_left(1, x)
+
+    def as_seen(self, cell: int) -> tuple[int, int]:
+        """A cell's row and column in the `board` view."""
+        row, column = cell // self.width - 1, cell % self.width - 1
+        turns = self.heading if self.steering == "relative" else 0
+        if turns & 2:
+            row, column = self.size - 1 - column, row
+        return (self.size - 1 - row, self.size - 1 - column) if turns & 4 else (row, column)
+
+
+def gaps_around(line: int, position: int) -> tuple[int, int]:
+    """The empty cells before and after `position`, as far as the nearest set bit."""
+    return leading_zeros(shift_left(line, -position)), trailing_zeros(shift_right(line, position + 1))

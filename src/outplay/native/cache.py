@@ -1,0 +1,43 @@
+"""Machine code on disk. An entry is named by all that it depends on, so none is ever stale."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+from outplay.files import write_atomically
+
+MOST_ENTRIES = 2_000
+_CHECKSUM = hashlib.sha256().digest_size
+
+
+def folder() -> Path:
+    return Path(os.environ.get("OUTPLAY_CACHE") or platformdirs.user_cache_dir("outplay"))
+
+
+def cached(key: str, build: Callable[[], bytes]) -> bytes:
+    """The entry for `key`, which is built if it is missing or damaged."""
+    path = folder() / f"{key}.kernel"
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()
+        if stored[:_CHECKSUM] == _checksum(key, stored[_CHECKSUM:]):
+            return stored[_CHECKSUM:]
+    code = build()
+    with contextlib.suppress(OSError):  # A cache that is full or read-only costs time, and nothing else.
+        write_atomically(path, _checksum(key, code) + code, durable=False)
+        _drop_oldest()
+    return code
+
+
+def _checksum(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + code).digest()
+
+
+def _drop_oldest() -> None:
+    entries = list(folder().glob("*.kernel"))
+    if len(entries) > MOST_ENTRIES:
+        for entry in sorted(entries, key=os.path.getmtime)[: MOST_ENTRIES // 10]:
+            entry.unlink(missing_ok=True)

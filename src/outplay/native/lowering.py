@@ -1,0 +1,254 @@
+"""The LLVM code of each primitive. Importing this imports Numba, which a warm start never does."""
+
+import hashlib
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from outplay.native.primitives import WIDTH
+
+BIT, BYTE, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
+F32 = ir.FloatType()
+VECTOR = ir.VectorType(F32, WIDTH)
+STORED = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64")
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    pass
+
+
+vector, pointer = VectorType("vector"), types.voidptr
+word, flag, single, double, nothing = types.int64, types.boolean, types.float32, types.float64, types.void
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+LOWERINGS: dict[str, Any] = {}
+
+
+def define(name: str, result: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+    """Define a primitive by `emit(builder, *arguments)`.
+
+    A parameter of `None` takes an array or a record, and passes its address. `result` may be a function of the
+    argument types that gives the whole signature.
+    """
+
+    def typer(*arguments: Any) -> Any:
+        if isinstance(result, types.Type):
+            return result(*(wanted or given for wanted, given in zip(parameters, arguments, strict=True)))
+        return result(*map(types.unliteral, arguments))
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(signature.args, arguments, strict=True)
+        value = emit(builder, *(_address_of(context, builder, kind, argument) for kind, argument in pairs))
+        return context.get_dummy_value() if signature.return_type is nothing else value
+
+    LOWERINGS[name] = intrinsic(_with_arity(name, len(parameters), lambda *given: (typer(*given), lower)))
+    return LOWERINGS[name]
+
+
+def _with_arity(name: str, count: int, function: Callable[..., Any]) -> Any:
+    """Numba reads a primitive's arity from its Python signature."""
+    forms: list[Any] = [
+        lambda context: function(),
+        lambda context, a: function(a),
+        lambda context, a, b: function(a, b),
+        lambda context, a, b, c: function(a, b, c),
+    ]
+    forms[count].__name__ = name
+    return forms[count]
+
+
+def _address_of(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        value = context.make_array(kind)(context, builder, value).data
+    return builder.bitcast(value, BYTE.as_pointer()) if isinstance(kind, types.Array | types.Record) else value
+
+
+def _at(builder: Any, base: Any, offset: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(base, [offset]), kind.as_pointer())
+
+
+def _element(builder: Any, base: Any, index: Any, kind: Any) -> Any:
+    return builder.gep(builder.bitcast(base, kind.as_pointer()), [index])
+
+
+def _require(builder: Any, condition: Any, code: Any) -> None:
+    # A Numba function returns a status, which its callers pass up, so a fault costs one branch that is never taken.
+    with builder.if_then(builder.not_(condition), likely=False):
+        builder.ret(builder.trunc(code, I32))
+
+
+def _checked(operation: str) -> Callable[..., Any]:
+    def emit(builder: Any, a: Any, b: Any, code: Any) -> Any:
+        pair = getattr(builder, f"s{operation}_with_overflow")(a, b)
+        _require(builder, builder.not_(builder.extract_value(pair, 1)), code)
+        return builder.extract_value(pair, 0)
+
+    return emit
+
+
+def _position(builder: Any, index: Any, length: Any, code: Any) -> Any:
+    """Python's rule for an index, with one comparison on the usual path."""
+    usual = builder.block
+    with builder.if_then(builder.icmp_unsigned(">=", index, length), likely=False):
+        wrapped = builder.add(index, length)
+        _require(builder, builder.icmp_unsigned("<", wrapped, length), code)
+        # An empty instruction with side effects, which stops LLVM from computing this path on every access.
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        unusual = builder.block
+    position = builder.phi(I64)
+    position.add_incoming(index, usual)
+    position.add_incoming(wrapped, unusual)
+    return position
+
+
+def _stack(builder: Any, size: int) -> Any:
+    with builder.goto_entry_block():
+        space = builder.alloca(ir.ArrayType(I64, -(-size // 8)))
+        return builder.bitcast(space, BYTE.as_pointer())
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def stack(typing_context: Any, size: Any) -> Any:
+    return pointer(size), lambda context, builder, signature, arguments: _stack(builder, size.literal_value)
+
+
+def constant_bytes(data: bytes) -> Any:
+    """A primitive that gives the address of `data`. LLVM sees the contents, and folds what it can."""
+    name = "bytes_" + hashlib.sha256(data).hexdigest()[:16]
+
+    def emit(builder: Any) -> Any:
+        if name not in builder.module.globals:
+            cgutils.global_constant(builder.module, name, cgutils.make_bytearray(data), "linkonce_odr").align = 64
+        return builder.bitcast(builder.module.globals[name], BYTE.as_pointer())
+
+    return LOWERINGS.get(name) or define(name, pointer, (), emit)
+
+
+def _define_memory(name: str) -> None:
+    dtype = np.dtype(name)
+    bits = 8 * dtype.itemsize
+    stored = {"float32": F32, "float64": ir.DoubleType()}.get(name) or ir.IntType(bits)
+    held = from_dtype(dtype) if dtype.kind in "fb" else word
+
+    def widen(builder: Any, value: Any) -> Any:
+        if dtype.kind == "b":
+            return builder.icmp_unsigned("!=", value, stored(0))
+        return value if dtype.kind == "f" else (builder.sext if dtype.kind == "i" else builder.zext)(value, I64)
+
+    def narrow(builder: Any, value: Any) -> Any:
+        return value if dtype.kind == "f" else (builder.zext if dtype.kind == "b" else builder.trunc)(value, stored)
+
+    define(f"load_{name}", held, (pointer, word), lambda b, base, at: widen(b, b.load(_at(b, base, at, stored))))
+    define(
+        f"store_{name}",
+        nothing,
+        (pointer, word, held),
+        lambda b, base, at, value: b.store(narrow(b, value), _at(b, base, at, stored)),
+    )
+    if dtype.kind in "iu":
+        define(f"wrap_{name}", word, (word,), lambda b, value: widen(b, narrow(b, value)))
+
+
+def _select_signature(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    kind = chosen if chosen == otherwise or isinstance(chosen, types.Float) else word
+    return kind(flag, kind, kind)
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(VECTOR(ir.Undefined), value, I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, WIDTH)(None))
+
+
+def _vector_at(builder: Any, base: Any, start: Any) -> Any:
+    return builder.bitcast(_element(builder, base, start, F32), VECTOR.as_pointer())
+
+
+def _move_bytes(builder: Any, target: Any, source: Any, size: Any) -> None:
+    cgutils.raw_memmove(builder, target, source, size, 1)
+
+
+def _define_vector_operator(function: Any, instruction: str) -> None:
+    type_callable(function)(lambda context: lambda a, b: vector if a == b == vector else None)
+    lower_builtin(function, vector, vector)(lambda context, b, signature, pair: getattr(b, instruction)(*pair))
+
+
+def _define_all() -> None:
+    LOWERINGS.update(stack=stack)
+    one, two, three = (word,), (word, word), (word, word, word)
+    define("require", nothing, (flag, word), _require)
+    define("select", _select_signature, (flag, None, None), lambda b, condition, x, y: b.select(condition, x, y))
+    define("position", word, three, _position)
+    for name, instruction in ("add", "add"), ("subtract", "sub"), ("multiply", "mul"):
+        define(f"checked_{name}", word, three, _checked(instruction))
+        define(name, word, two, getattr(ir.IRBuilder, instruction))
+    define("unsigned_divide", word, two, ir.IRBuilder.udiv)
+    define("unsigned_remainder", word, two, ir.IRBuilder.urem)
+    define("unsigned_less", flag, two, lambda b, x, y: b.icmp_unsigned("<", x, y))
+    define("shift_left", word, two, lambda b, x, n: b.shl(x, b.and_(n, I64(63))))
+    define("shift_right", word, two, lambda b, x, n: b.lshr(x, b.and_(n, I64(63))))
+    define("count", word, one, ir.IRBuilder.ctpop)
+    define("trailing_zeros", word, one, lambda b, x: b.cttz(x, BIT(0)))
+    define("leading_zeros", word, one, lambda b, x: b.ctlz(x, BIT(0)))
+    for name, kind in ("word", word), ("single", single), ("double", double):
+        define(f"as_{name}", kind, (kind,), lambda b, value: value)
+    define("unsigned_as_double", double, one, lambda b, x: b.uitofp(x, ir.DoubleType()))
+    define("double_bits", word, (double,), lambda b, x: b.bitcast(x, I64))
+    for name, llvm in ("floor", "floor"), ("ceil", "ceil"), ("trunc", "trunc"), ("rint", "roundeven"):
+        define(name, double, (double,), lambda b, x, llvm=llvm: _call_llvm(b, llvm, x))
+    define("fmod", double, (double, double), ir.IRBuilder.frem)
+    for name in "sqrt", "exp", "log", "log2", "log10", "sin", "cos":
+        define(name, double, (double,), lambda b, x, name=name: _call_llvm(b, name, x))
+    for name in "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "log1p", "expm1":
+        define(name, double, (double,), lambda b, x, name=name: _call_c(b, name, x))
+    for name in "atan2", "pow", "hypot", "copysign":
+        define(name, double, (double, double), lambda b, x, y, name=name: _call_c(b, name, x, y))
+
+    define("address", pointer, (None,), lambda b, base: base)
+    define("advance", pointer, (pointer, word), lambda b, base, offset: b.gep(base, [offset]))
+    define("distance", word, (pointer, pointer), lambda b, x, y: b.sub(b.ptrtoint(y, I64), b.ptrtoint(x, I64)))
+    define("move_bytes", nothing, (pointer, pointer, word), _move_bytes)
+    define("zero_bytes", nothing, (pointer, word), lambda b, base, size: cgutils.memset(b, base, size, 0))
+    define("load_pointer", pointer, (pointer, word), lambda b, base, at: b.load(_at(b, base, at, base.type)))
+    define(
+        "store_pointer",
+        nothing,
+        (pointer, word, pointer),
+        lambda b, base, at, value: b.store(value, _at(b, base, at, base.type)),
+    )
+    for name in STORED:
+        _define_memory(name)
+    define("claim", word, (None, word), lambda b, a, i: b.atomic_rmw("add", _element(b, a, i, I64), I64(1), "seq_cst"))
+    define("peek", word, (None, word), lambda b, a, i: b.load_atomic(_element(b, a, i, I64), "monotonic", 8))
+
+    define("load_vector", vector, (None, word), lambda b, a, i: b.load(_vector_at(b, a, i), align=4))
+    define("store_vector", nothing, (None, word, vector), lambda b, a, i, v: b.store(v, _vector_at(b, a, i), align=4))
+    define("clear", nothing, (None, word), lambda b, a, count: cgutils.memset(b, a, b.mul(count, I64(4)), 0))
+    define("splat", vector, (single,), _splat)
+    define("vector_max", vector, (vector, vector), lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+    define("vector_min", vector, (vector, vector), lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+    define(
+        "nonzero_lanes",
+        word,
+        (vector,),
+        lambda b, x: b.zext(b.bitcast(b.fcmp_unordered("!=", x, VECTOR(None)), ir.IntType(WIDTH)), I64),
+    )
+    for function, instruction in (operator.add, "fadd"), (operator.mul, "fmul"), (operator.truediv, "fdiv"):
+        _define_vector_operator(function, instruction)
+
+
+def _call_llvm(builder: Any, name: str, value: Any) -> Any:
+    return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", [value.type]), [value])
+
+
+def _call_c(builder: Any, name: str, *values: Any) -> Any:
+    kind = ir.FunctionType(values[0].type, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+_define_all()

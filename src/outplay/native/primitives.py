@@ -1,0 +1,72 @@
+"""Operations that kernels use and that Numba lacks. These are their meanings; `lowering` has their machine code."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+WIDTH = 16  # Floats in a vector. LLVM splits it where the processor's registers are narrower.
+
+Vector = Any  # WIDTH float32 values, with +, *, and /.
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+
+class Fault(Exception):
+    """A `require` failed. Its code says which."""
+
+    def __init__(self, code: int) -> None:
+        super().__init__(code)
+        self.code = code
+
+
+def require(condition: bool, code: int) -> None:
+    """Leave the kernel with a positive `code`, unless `condition` holds."""
+    if not condition:
+        raise Fault(code)
+
+
+def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """A choice with no branch to mispredict."""
+    return chosen if condition else otherwise
+
+
+def claim(counter: Ints, index: int) -> int:
+    """Add one to `counter[index]` and return its old value. In machine code, threads may share the counter."""
+    counter[index] += 1
+    return int(counter[index]) - 1
+
+
+def peek(flags: Ints, index: int) -> int:
+    """Read a value that another thread may change."""
+    return int(flags[index])
+
+
+def load_vector(array: Floats, start: int) -> Vector:
+    return array[start : start + WIDTH].copy()
+
+
+def store_vector(array: Floats, start: int, vector: Vector) -> None:
+    array[start : start + WIDTH] = vector
+
+
+def splat(value: float) -> Vector:
+    return np.full(WIDTH, value, np.float32)
+
+
+def vector_max(a: Vector, b: Vector) -> Vector:
+    return np.where(a > b, a, b)
+
+
+def vector_min(a: Vector, b: Vector) -> Vector:
+    return np.where(a < b, a, b)
+
+
+def nonzero_lanes(vector: Vector) -> int:
+    """A bit for each element that is not zero."""
+    return int((vector != 0) @ (1 << np.arange(WIDTH)))
+
+
+def clear(array: Floats, count: int) -> None:
+    """Zero the first `count` elements."""
+    np.asarray(array)[:count] = 0

@@ -1,0 +1,1 @@
+"""Networks: their layouts and forward passes. Nothing here knows about games."""

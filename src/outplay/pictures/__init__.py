@@ -1,0 +1,1 @@
+"""Rendering: a canvas as text or as an image, and charts."""

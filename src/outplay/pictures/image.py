@@ -1,0 +1,56 @@
+"""A canvas as an image, and a sequence of them as a GIF."""
+
+import functools
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageDraw, ImageFont
+
+from outplay.canvas import INK, Canvas
+from outplay.files import write_atomically
+
+_LONGEST_SIDE, _LINE_HEIGHT, _SMOOTHING = 400, 22, 2
+_LAST_FRAME_MS = 2000
+
+
+def to_image(canvas: Canvas, footer: Sequence[str]) -> Image.Image:
+    scale = _SMOOTHING * _LONGEST_SIDE / max(canvas.width, canvas.height)
+    width, height = (max(round(side * scale / _SMOOTHING), 1) for side in (canvas.width, canvas.height))
+    drawing = Image.new("RGB", (width * _SMOOTHING, height * _SMOOTHING), canvas.background)
+    pen = ImageDraw.Draw(drawing)
+    for kind, x, y, across, down, color, text in canvas.shapes:
+        x0, y0, x1, y1 = x * scale, y * scale, (x + across) * scale, (y + down) * scale
+        box = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+        if kind == "text":
+            pen.text((x0, (y0 + y1) / 2), text, color, _font(min(max(round(y1 - y0), 16), 800)), "mm")
+        elif kind == "line":
+            pen.line((x0, y0, x1, y1), color, 2 * _SMOOTHING)
+        else:
+            (pen.rectangle if kind == "rect" else pen.ellipse)(box, color)
+    image = Image.new("RGB", (max(width, _LONGEST_SIDE), height + _LINE_HEIGHT * len(footer) + 6), "black")
+    image.paste(drawing.reduce(_SMOOTHING), ((image.width - width) // 2, 0))
+    for row, line in enumerate(footer):
+        ImageDraw.Draw(image).text((8, height + 5 + _LINE_HEIGHT * row), line, INK, _font(15))
+    return image
+
+
+def write_gif(path: Path, frames: Sequence[Image.Image], frames_per_second: float) -> None:
+    size = max(frame.width for frame in frames), max(frame.height for frame in frames)
+    first, *rest = (frame.crop((0, 0, *size)).quantize(64, Image.Quantize.FASTOCTREE) for frame in frames)
+    durations = [max(round(1000 / frames_per_second), 20)] * len(rest) + [_LAST_FRAME_MS]
+    first.save(
+        data := io.BytesIO(),
+        "GIF",
+        save_all=True,
+        append_images=rest,
+        duration=durations if rest else durations[0],
+        loop=0,
+    )
+    write_atomically(path, data.getvalue())
+
+
+@functools.cache
+def _font(size: int) -> Any:
+    return ImageFont.load_default(size)

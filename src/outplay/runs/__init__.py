@@ -1,0 +1,1 @@
+"""Runs: the one training loop, and scoring, saving and showing agents."""

@@ -1,0 +1,77 @@
+"""Our files: safetensors, with a JSON description and a format version. Reading one runs no code."""
+
+import contextlib
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from outplay.errors import OutplayError
+from outplay.files import write_atomically
+
+FORMAT = 1
+Arrays = dict[str, NDArray[Any]]
+
+
+def write(path: Path, kind: str, description: dict[str, Any], arrays: Arrays) -> None:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    header = {"format": FORMAT, "kind": kind, "checksum": _checksum(description, arrays), "description": description}
+    with writing(path):
+        write_atomically(path, safetensors.numpy.save(arrays, {"outplay": json.dumps(header)}))
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutplayError(
+            f"Cannot write {path}: {error.strerror}. Free some space, or choose another place."
+        ) from error
+
+
+@contextlib.contextmanager
+def reading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """The file's description and arrays. If the caller finds something missing from them, the file is damaged."""
+    if not path.is_file():
+        raise OutplayError(f"There is no {kind} at {path}. Check the path.")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            if "outplay" not in (file.metadata() or {}):
+                raise OutplayError(f"{path} was not saved by Outplay.")
+            header = json.loads(file.metadata()["outplay"])
+            if header["format"] > FORMAT:
+                raise OutplayError(
+                    f"{path} was saved by a newer Outplay, in format {header['format']}. Upgrade to open it."
+                )
+            if header["kind"] != kind:
+                raise OutplayError(f"{path} holds a saved {header['kind']}, not the {kind} that is needed here.")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}
+        if header["checksum"] != _checksum(header["description"], arrays):
+            raise ValueError("its checksum is wrong")
+        yield header["description"], arrays
+    except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise OutplayError(
+            f"{path} is damaged, or is not a saved {kind} ({error}). Copy it again, or train anew."
+        ) from error
+
+
+def section(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(f"{prefix}/"): array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
+
+
+def sections(**parts: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for prefix, arrays in parts.items() for name, array in arrays.items()}
+
+
+def _checksum(description: dict[str, Any], arrays: Arrays) -> int:
+    total = zlib.crc32(json.dumps(description).encode())
+    for name in sorted(arrays):
+        total = zlib.crc32(arrays[name].tobytes(), total)
+    return total

@@ -1,0 +1,48 @@
+"""What Outplay offers: its games with their rules, and its methods with their settings."""
+
+import dataclasses
+import inspect
+import re
+import sys
+from typing import Any
+
+from outplay.evolution.methods import OPTIMISERS
+from outplay.runs.catalog import built_in_names, game_class, rule_parameters
+from outplay.runs.players import BUILT_IN
+from outplay.settings import describe_type
+
+
+def catalog() -> dict[str, Any]:
+    """The games, methods and built-in players, as `outplay list --json` prints them."""
+    return {
+        "games": {name: _game(name) for name in built_in_names()},
+        "methods": {
+            name: _entry(sys.modules[kind.__module__], "settings", _settings(kind.Settings))
+            for name, kind in OPTIMISERS.items()
+        },
+        "players": {name: _entry(kind, "settings", {}) for name, kind in BUILT_IN.items()},
+    }
+
+
+def _entry(documented: Any, key: str, options: dict[str, Any]) -> dict[str, Any]:
+    return {"about": " ".join((inspect.getdoc(documented) or "").split("\n\n")[0].split()), key: options}
+
+
+def _game(name: str) -> dict[str, Any]:
+    kind = game_class(name)
+    meanings = dict(re.findall(r"^    (\w+): (.*(?:\n        .*)*)", inspect.getdoc(kind) or "", re.MULTILINE))
+    rules = {
+        rule: _option(wanted, default, meanings.get(rule, ""))
+        for rule, (wanted, default) in rule_parameters(kind).items()
+    }
+    return _entry(kind, "rules", rules)
+
+
+def _settings(kind: Any) -> dict[str, Any]:
+    return {
+        field.name: _option(field.type, field.default, field.metadata["meaning"]) for field in dataclasses.fields(kind)
+    }
+
+
+def _option(kind: Any, default: Any, meaning: str) -> dict[str, Any]:
+    return {"default": default, "takes": describe_type(kind), "meaning": " ".join(meaning.split())}

@@ -1,0 +1,68 @@
+"""Showing a run on standard error: a live curve on a terminal, and a line every few seconds elsewhere."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from outplay.runs.folder import Checkpoint, Row
+
+_SECONDS_BETWEEN_FRAMES, _SECONDS_BETWEEN_LINES = 0.2, 5.0
+_CURVE_ROWS, _CURVE_COLUMNS = 8, 64
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+@contextlib.contextmanager
+def show_progress(start: Checkpoint, history: list[Row], wanted: bool) -> Iterator[Callable[[Row], None]]:
+    """Gives the function to call after each iteration."""
+    if not wanted:
+        yield lambda row: None
+        return
+    plan, budget = start.plan, start.budget
+    limits = {"{:g} s": budget.seconds, "{:,} iterations": budget.iterations, "a score of {:g}": budget.target}
+    until = " or ".join(form.format(limit) for form, limit in limits.items() if limit is not None)
+    print(f"Training a {plan.layout} network on {plan.game.name} by {plan.method}, up to {until}.", file=sys.stderr)
+    if not sys.stderr.isatty():
+        yield _every(_SECONDS_BETWEEN_LINES, lambda row: print(_status(row), file=sys.stderr))
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    with Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as live:
+        columns = min(_CURVE_COLUMNS, live.console.width - 12)
+        yield _every(_SECONDS_BETWEEN_FRAMES, lambda _: live.update(_frame(history, columns), refresh=True))
+        if history:
+            live.update(_frame(history, columns))
+
+
+def _every(seconds: float, action: Callable[[Row], None]) -> Callable[[Row], None]:
+    due = 0.0
+
+    def sometimes(row: Row) -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            due = now + seconds
+            action(row)
+
+    return sometimes
+
+
+def _status(row: Row) -> str:
+    speed = row.steps / row.seconds
+    rate = f"{speed / 1e6:.1f} M" if speed >= 1e6 else f"{speed:,.0f}"
+    return f"iteration {row.iteration:,}   {row.seconds:.1f} s   {rate} steps/s   champion {row.champion:.4g}"
+
+
+def _frame(history: list[Row], columns: int) -> Any:
+    from rich.text import Text
+
+    scores = [history[(len(history) - 1) * column // max(columns - 1, 1)].champion for column in range(columns)]
+    low, high = min(0.0, *scores), max(scores)
+    heights = [1 + round((score - low) / (high - low or 1) * (8 * _CURVE_ROWS - 1)) for score in scores]
+    frame = Text()
+    for line in reversed(range(_CURVE_ROWS)):
+        label = f"{high:.4g}" if line == _CURVE_ROWS - 1 else f"{low:.4g}" if line == 0 else ""
+        frame.append(f"{label:>9} │", "dim")
+        frame.append("".join(_BARS[min(max(height - 8 * line, 0), 8)] for height in heights) + "\n", "green")
+    return frame.append(_status(history[-1]))

@@ -1,0 +1,67 @@
+"""A position as a person sees it: the game's own drawing, or a list of its state, with the score below."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageColor
+from rich.console import Console
+from rich.text import Text
+
+from outplay.canvas import Canvas
+from outplay.engine import lanes
+from outplay.engine.blame import blaming
+from outplay.engine.match import Match
+from outplay.game import Game
+from outplay.pictures.image import to_image
+from outplay.pictures.terminal import to_text
+
+_DECLARED = {"actions", "observation", "players", "max_steps", "hidden", "per_action", "player", "over", "score"}
+_MOST_LINES = 30
+
+
+class Scene(NamedTuple):
+    canvas: Canvas | None
+    footer: list[str]
+
+    @classmethod
+    def of(cls, match: Match, secrets: bool = True) -> "Scene":
+        """Without `secrets`, a hidden game that has no drawing shows only what the player to move observes."""
+        game = match.position()
+        if type(game).draw is not Game.draw:
+            with blaming(game, "draw"):
+                game.draw(canvas := Canvas())
+                for color in {canvas.background, *(shape.color for shape in canvas.shapes)}:
+                    ImageColor.getrgb(color)
+                if not np.isfinite([shape[1:5] for shape in canvas.shapes]).all():
+                    raise ValueError("a shape's position or size is NaN or infinite")
+            return cls(canvas, [*canvas.note.splitlines(), status(match)])
+        shown = {name: value for name, value in vars(game).items() if name not in _DECLARED and name[0] != "_"}
+        if not shown or (match.spec.hidden and not secrets):
+            shown = {} if match.player < 0 else {"observation": match.observation}
+        with np.printoptions(precision=2, suppress=True, threshold=400):
+            text = "\n".join(
+                f"{name}:{chr(10) if chr(10) in str(value) else ' '}{value}" for name, value in shown.items()
+            )
+        return cls(None, [*(line[:120] for line in text.splitlines()[:_MOST_LINES]), status(match)])
+
+    def text(self, console: Console) -> Text:
+        rows, colored = max(console.height - len(self.footer) - 3, 5), console.color_system is not None
+        picture = to_text(self.canvas, console.width, rows, colored and not console.no_color) if self.canvas else Text()
+        return picture.append("\n".join(self.footer))
+
+    def image(self) -> Image.Image:
+        if not self.canvas:
+            (blank := Canvas()).size(100, 1, "black")
+        return to_image(self.canvas or blank, self.footer)
+
+
+def status(match: Match) -> str:
+    scores = match.scores
+    line = f"move {len(match.moves)}   score {' : '.join(f'{score:g}' for score in scores)}"
+    if not match.finished:
+        return line + (f"   player {match.player} to move" if len(scores) > 1 else "")
+    if match.ending == lanes.CUT_SHORT:
+        return f"{line}   stopped at max_steps"
+    if len(scores) == 1:
+        return f"{line}   {'won' if match.ending == lanes.WON else 'game over'}"
+    return f"{line}   " + (f"player {scores.argmax()} wins" if (scores == scores.max()).sum() == 1 else "a draw")
