@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo environments as games. `runs.environments` goes the other way."""

@@ -1,0 +1,1 @@
+"""Games as Gymnasium and PettingZoo environments. `bridges` goes the other way."""
