@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from outplay import bits as bits
     from outplay.canvas import Canvas as Canvas
+    from outplay.checking.check import check as check
     from outplay.errors import GameError as GameError
     from outplay.errors import OutplayError as OutplayError
     from outplay.game import Game as Game
@@ -17,7 +18,11 @@ if TYPE_CHECKING:
     from outplay.runs.agent import Agent as Agent
     from outplay.runs.agent import load as load
     from outplay.runs.catalog import make_game as make_game
+    from outplay.runs.environments.making import to_gymnasium as to_gymnasium
+    from outplay.runs.environments.making import to_pettingzoo as to_pettingzoo
+    from outplay.runs.environments.making import to_vector_env as to_vector_env
     from outplay.runs.evaluation import evaluate as evaluate
+    from outplay.runs.learner import Learner as Learner
     from outplay.runs.listing import catalog as catalog
     from outplay.runs.playing import play as play
     from outplay.runs.training import train as train
@@ -26,13 +31,16 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that `outplay --help` does not wait for NumPy.
 _MODULES = {
     "canvas": ["Canvas"],
+    "checking.check": ["check"],
     "errors": ["GameError", "OutplayError"],
     "game": ["Game", "Observation"],
     "networks.dense": ["Dense"],
     "rng": ["Rng"],
     "runs.agent": ["Agent", "load"],
     "runs.catalog": ["make_game"],
+    "runs.environments.making": ["to_gymnasium", "to_pettingzoo", "to_vector_env"],
     "runs.evaluation": ["evaluate"],
+    "runs.learner": ["Learner"],
     "runs.listing": ["catalog"],
     "runs.playing": ["play"],
     "runs.training": ["train"],

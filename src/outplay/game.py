@@ -15,7 +15,7 @@ from outplay.rng import Rng
 
 Observation = NDArray[np.float32]
 
-NOBODY = -1
+NOBODY, CUT_SHORT_BY_GAME = -1, -2  # In place of a winner. A bridge uses the second when its environment truncates.
 MOST_ACTIONS = 100_000
 MOST_INPUTS = 10_000_000
 MOST_PLAYERS = 1_000
@@ -149,7 +149,7 @@ def rules_of(game: Game) -> dict[str, Any]:
     signature = inspect.signature(type(game).__init__)
     bound = signature.bind(game, *args, **kwargs)
     bound.apply_defaults()
-    rules = {}
+    rules: dict[str, Any] = {}
     for name, value in list(bound.arguments.items())[1:]:
         kind = signature.parameters[name].kind
         if kind is not inspect.Parameter.VAR_POSITIONAL:

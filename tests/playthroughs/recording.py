@@ -20,19 +20,12 @@ from outplay.pictures.terminal import to_text
 from outplay.runs.catalog import make_game
 
 FOLDER = Path(__file__).parent
-DOTS = "●○◆◇▲△"
 
 
 def picture(match: Match) -> str:
-    """The terminal's drawing, with a symbol for each colour of dot, darkest first."""
     match.position().draw(canvas := Canvas())
-    text = to_text(canvas, 200, 100, colored=False)
-    letters = list(text.plain)
-    inks = {span.start: str(span.style).split()[0] for span in text.spans if letters[span.start] == "●"}
-    order = sorted(set(inks.values()))
-    for place, ink in inks.items():
-        letters[place] = DOTS[order.index(ink) % len(DOTS)]
-    return "".join(f"\n    {line}".rstrip() for line in ("".join(letters) + canvas.note).splitlines()) + "\n"
+    text = to_text(canvas, 200, 100, colored=False).plain + canvas.note
+    return "".join(f"\n    {line}".rstrip() for line in text.splitlines()) + "\n"
 
 
 def transcript(name: str, seed: int, moves: Iterable[str]) -> str:

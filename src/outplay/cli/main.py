@@ -36,12 +36,17 @@ app = typer.Typer(
 def run() -> None:
     gc.set_threshold(50_000)  # Importing and compiling make many objects, and few of them are garbage.
     try:
+        main()
+    finally:
+        gc.freeze()  # Saves collecting them all on the way out.
+
+
+def main() -> None:
+    try:
         app()
     except op.OutplayError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-    finally:
-        gc.freeze()  # Saves collecting them all on the way out.
 
 
 def _print_version(wanted: bool) -> None:
@@ -187,6 +192,38 @@ def play(
         result |= dataclasses.asdict(
             op.play(game, vs=vs, seat=seat, rules=pairs(rule), seed=seed, compiled=not uncompiled)
         )
+
+
+@app.command()
+def new(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="Such as my_game.py.")], as_json: Json = False
+) -> None:
+    """Start a game from a small, working template."""
+    from outplay.cli.scaffold import write_new_game
+
+    with reporting(as_json) as result:
+        path = str(write_new_game(file))
+        result |= {"ok": True, "file": path}
+        print(f"Wrote {path}. Train it and watch it play with: outplay train {shlex.quote(path)} --watch")
+
+
+@app.command()
+def check(
+    game: GameArgument, rule: Rules = None, seed: Seed = 0, threads: Threads = None, as_json: Json = False
+) -> None:
+    """Find what stops a game from working or from being learned."""
+    with reporting(as_json) as result:
+        checkup = op.check(game, rules=pairs(rule), seed=seed or 0, threads=threads)
+        result |= dataclasses.asdict(checkup)
+        if checkup.ok:
+            how = "compiled" if checkup.compiled else "uncompiled"
+            print(f"It runs, {how}, at {checkup.steps_per_second:,.0f} steps/s over {checkup.games:,} random games.")
+        for problem in checkup.problems:
+            print(f"\n{'Advice' if checkup.ok else 'Error'}: {problem}", file=sys.stdout if checkup.ok else sys.stderr)
+        if not checkup.problems:
+            print("No problems found.")
+    if not checkup.ok:
+        raise typer.Exit(2)
 
 
 @app.command("list")

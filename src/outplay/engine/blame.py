@@ -17,12 +17,16 @@ _LIBRARIES = (
 )
 
 
+def is_users(file: str) -> bool:
+    return not file.startswith(_LIBRARIES)
+
+
 def user_line(error: BaseException, also: str = "") -> Place | None:
     """The deepest line of the traceback that is in no library, or is in the file `also`."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return Place(error.filename, error.lineno)
     places = [Place(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    return next((p for p in reversed(places) if p.file == also or not p.file.startswith(_LIBRARIES)), None)
+    return next((p for p in reversed(places) if p.file == also or is_users(p.file)), None)
 
 
 def summary(error: BaseException) -> str:

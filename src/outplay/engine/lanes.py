@@ -22,6 +22,7 @@ from outplay.engine.slots import (
     step,
     winner,
 )
+from outplay.game import CUT_SHORT_BY_GAME
 from outplay.native.linker import constant, native, slot
 from outplay.native.primitives import Floats, Ints, claim, clear, peek, require, select
 from outplay.networks.forward import forward_by_lane, forward_by_row
@@ -61,14 +62,16 @@ def play(
     for lane in range(LANES):
         lanes.job[lane] = lanes.loaded[lane] = IDLE
         lanes.network[lane] = RANDOM
-    more_jobs, live = True, 1
+    more_jobs, live, opening = True, 1, control[OPENING]
     while live and not peek(control, STOP):
         live = 0
-        clear(lanes.units, INPUTS * LANES)
+        for lane in range(LANES):
+            if lanes.job[lane] != IDLE:
+                lanes.action[lane] = _choose(games[lane], rngs[LANES + lane], scratch, lanes, lane)
         for lane in range(LANES):
             game, job, seat = games[lane], lanes.job[lane], -1
             if job != IDLE:
-                step(game, _choose(game, rngs[LANES + lane], scratch, lanes, lane), rngs[lane], scratch)
+                step(game, lanes.action[lane], rngs[lane], scratch)
                 lanes.steps[lane] += 1
                 seat = mover(game, scratch)
             while seat < 0 or lanes.steps[lane] == MAX_STEPS:
@@ -85,12 +88,12 @@ def play(
                 lanes.steps[lane] = 0
                 seat = mover(games[lane], scratch)
             lanes.job[lane] = job
-            if job != IDLE:
-                live += 1
-                network = select(lanes.steps[lane] < control[OPENING], RANDOM, jobs[job, 1 + seat])
-                lanes.network[lane] = network
-                if network != RANDOM:
-                    observe(games[lane], lanes.units, lane, LANES, scratch)
+            lanes.network[lane] = RANDOM if job == IDLE or lanes.steps[lane] < opening else jobs[job, 1 + seat]
+            live += job != IDLE
+        clear(lanes.units, INPUTS * LANES)
+        for lane in range(LANES):
+            if lanes.network[lane] != RANDOM:
+                observe(games[lane], lanes.units, lane, LANES, scratch)
         think(lanes, weights)
     return 0
 
@@ -110,9 +113,13 @@ def _choose(game: Any, dice: Any, scratch: Any, lanes: Any, lane: int) -> int:
 
 def _record(game: Any, scratch: Any, steps: int, results: Any, job: int) -> None:
     results[job, 0] = steps
-    results[job, 1] = CUT_SHORT if mover(game, scratch) >= 0 else WON if winner(game, scratch) >= 0 else ENDED
+    results[job, 1] = ending_of(mover(game, scratch), winner(game, scratch))
     for seat in range(PLAYERS):
         results[job, 2 + seat] = score(game, seat, scratch)
+
+
+def ending_of(mover: int, winner: int) -> int:
+    return CUT_SHORT if mover >= 0 or winner == CUT_SHORT_BY_GAME else WON if winner >= 0 else ENDED
 
 
 def think_by_lane(lanes: Any, weights: Floats) -> None:

@@ -107,7 +107,7 @@ class Match:
 
     @property
     def ending(self) -> int:
-        return lanes.CUT_SHORT if self.player >= 0 else lanes.WON if self._view.winner[0] >= 0 else lanes.ENDED
+        return lanes.ending_of(self.player, self._view.winner[0])
 
     def position(self) -> Game:
         """A copy of the game as it stands."""

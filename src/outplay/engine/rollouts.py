@@ -104,7 +104,11 @@ class Rollouts:
         width = WIDTH if by_lane else 1
         sizes = layout or Dense((spec.inputs, spec.actions))
         think: Callable[..., Any] = lanes.think_by_lane if by_lane else lanes.think_by_row
-        bindings = {lanes.LANES: width, lanes.GENES: sizes.weights, lanes.OUTPUTS: sizes.units - spec.actions}
+        bindings: dict[Any, Any] = {
+            lanes.LANES: width,
+            lanes.GENES: sizes.weights,
+            lanes.OUTPUTS: sizes.units - spec.actions,
+        }
         bindings |= {lanes.think: think if layout else lanes.think_of_nothing, **sizes.bindings()}
 
         def memory_for_thread() -> tuple[Any, ...]:
@@ -113,7 +117,7 @@ class Rollouts:
                 weights=(np.float32, sizes.weights * width if by_lane else 1),
                 active=(np.int32, max(sizes.sizes)),
                 allowed=(np.int64, spec.actions),
-                **dict.fromkeys(("job", "steps", "network", "loaded"), (np.int64, width)),
+                **dict.fromkeys(("job", "action", "steps", "network", "loaded"), (np.int64, width)),
             )
             return machine.start, machine.games(width), machine.streams(2 * width), machine.scratch(), state
 

@@ -24,12 +24,13 @@ _UNIFORM = -1  # In place of the gene at which a child switches from one parent 
 class GASettings:
     population: int = setting(200, "Candidates in each generation.", 2, 10_000_000)
     parents: float = setting(0.05, "How many of the best breed: a count, or below 1 a fraction of the population.", 0)
-    elites: int | None = setting(None, "How many of the best survive unchanged. By default, half of the parents.", 0)
+    elites: int | None = setting(None, "How many of the best survive unchanged. By default, the parents.", 0)
     games: int = setting(10, "Games that each candidate plays. All candidates play the same ones.", 1, 1_000_000)
     crossover: Literal["uniform", "single-point", "none"] = setting("uniform", "How two parents' genes are mixed.")
     mutation_rate: float = setting(0.1, "The chance that each gene mutates.", 0, 1)
     weight_mutation: float = setting(0.5, "The standard deviation of a weight's mutation.", 0, 1000)
-    bias_mutation: float = setting(0.25, "The standard deviation of a bias's mutation.", 0, 1000)
+    bias_mutation: float = setting(0.5, "The standard deviation of a bias's mutation.", 0, 1000)
+    initial_size: float = setting(0.2, "The spread of the first generation, in mutations.", 0, 1000)
     annealing: float = setting(1.0, "Mutations are scaled by this again in each generation; 1 keeps their size.", 0, 1)
     annealing_floor: float = setting(0.1, "The smallest scale that annealing leads to.", 0, 1)
 
@@ -48,7 +49,7 @@ class GASettings:
 
     @property
     def elite_count(self) -> int:
-        return self.parent_count // 2 if self.elites is None else self.elites
+        return min(self.parent_count, self.population // 2) if self.elites is None else self.elites
 
 
 class GeneticAlgorithm:
@@ -71,7 +72,7 @@ class GeneticAlgorithm:
         settings, rng = self.settings, generator(self._seed, Purpose.BREEDING, self._generation)
         if self._generation == 0:
             rng.standard_normal(dtype=np.float32, out=self._population)
-            self._population *= self._sizes
+            self._population *= self._sizes * np.float32(settings.initial_size)
             return self._population
         elites = settings.elite_count
         count, genes = settings.population - elites, len(self._sizes)

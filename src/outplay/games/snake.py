@@ -9,7 +9,7 @@ from outplay.bits import leading_zeros, shift_left, shift_right, trailing_zeros
 
 # The eight ways, clockwise from up. A heading is an even one.
 WAYS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
-NO_WAY = 8
+OUT_OF_SIGHT = 64 * 8  # Further than any ray reaches.
 BODY, HEAD, FOOD = range(3)
 LARGEST = 62  # With its walls, a line of the board is one 64-bit word.
 
@@ -51,9 +51,10 @@ class Snake(op.Game):
         self.width = width = 32 if size <= 30 else 64
         self.strides = tuple(dy * width + dx for dx, dy in WAYS)
         self.nearness = np.maximum(1 - np.arange(65) / (size - 1), 0).astype(np.float32)  # By the cells between.
-        self.bearings = np.full((2 * width, 2 * width), NO_WAY, np.int8)  # By dy + width and dx + width.
+        # For a cell that lies at (dy + width, dx + width) from the head: 8 * the cells between, plus the way to it.
+        self.sightings, away = np.full((2 * width, 2 * width), OUT_OF_SIGHT, np.int16), np.arange(1, size)
         for way, (dx, dy) in enumerate(WAYS):
-            self.bearings[width + dy * np.arange(1, size), width + dx * np.arange(1, size)] = way
+            self.sightings[width + dy * away, width + dx * away] = 8 * (away - 1) + way
         self.rows, self.columns = np.zeros(width, np.int64), np.zeros(width, np.int64)
         self.falling, self.rising = np.zeros(2 * width, np.int64), np.zeros(2 * width, np.int64)
         for i in range(size + 1):
@@ -115,10 +116,10 @@ class Snake(op.Game):
             out[ray] = self.nearness[gaps[(first + ray) & 7]]
 
         food_y, food_x = divmod(self.food, self.width)
-        way = int(self.bearings[food_y - y + self.width, food_x - x + self.width])
-        between, ray = max(abs(food_x - x), abs(food_y - y), 1) - 1, (way - first) & 7
-        seen = (way != NO_WAY) & (ray != 7) & (between < gaps[way & 7])  # `and` would branch, unpredictably.
-        out[7 + min(ray, 6)] = self.nearness[between] * seen
+        between, way = divmod(int(self.sightings[food_y - y + self.width, food_x - x + self.width]), 8)
+        ray = (way - first) & 7
+        seen = (ray != 7) & (between < gaps[way])  # `and` would branch, unpredictably.
+        out[7 + min(ray, 6)] = self.nearness[between if seen else 64]
 
     def draw(self, canvas: op.Canvas) -> None:
         canvas.size(self.size, self.size)

@@ -1,6 +1,7 @@
 """Kernels are plain functions that name slots. Linking fills the slots, for the interpreter or for Numba.
 
-A kernel imports each function and constant that it uses by name, and not through its module.
+A kernel imports each function and constant that it uses by name, and not through its module. It takes no
+slices and uses no negative indices, and its indices are not checked.
 """
 
 import hashlib

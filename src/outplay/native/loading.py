@@ -55,6 +55,8 @@ def target_machine() -> Any:
     llvm.initialize_native_asmprinter()
     llvm.initialize_native_asmparser()
     triple, name, features = processor()
+    if triple.startswith("x86"):
+        features += ",+prefer-no-gather,+prefer-no-scatter"  # On a few elements they are slower than plain loads.
     target = llvm.Target.from_triple(triple)
     relocation = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
     return target.create_target_machine(name, features, opt=3, reloc=relocation, codemodel="jitdefault", jit=True)

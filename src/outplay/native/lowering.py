@@ -9,7 +9,8 @@ import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core.typing.templates import AbstractTemplate
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from outplay.native.primitives import WIDTH
 
@@ -30,6 +31,17 @@ register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, 
 LOWERINGS: dict[str, Any] = {}
 
 
+class Callee:
+    """Something that Numba can call. `typer(*types)` gives its signature, and `lower` its LLVM code."""
+
+    compiled_for: Any
+
+    def __init__(self, typer: Callable[..., Any], lower: Callable[..., Any], literal: bool = False) -> None:
+        members = {"key": self, "generic": lambda _, given, named: typer(*given), "prefer_literal": literal}
+        self._numba_type_ = types.Function(type("Template", (AbstractTemplate,), members))
+        lower_builtin(self, types.VarArg(types.Any))(lower)
+
+
 def define(name: str, result: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     """Define a primitive by `emit(builder, *arguments)`.
 
@@ -47,20 +59,8 @@ def define(name: str, result: Any, parameters: tuple[Any, ...], emit: Callable[.
         value = emit(builder, *(_address_of(context, builder, kind, argument) for kind, argument in pairs))
         return context.get_dummy_value() if signature.return_type is nothing else value
 
-    LOWERINGS[name] = intrinsic(_with_arity(name, len(parameters), lambda *given: (typer(*given), lower)))
+    LOWERINGS[name] = Callee(typer, lower)
     return LOWERINGS[name]
-
-
-def _with_arity(name: str, count: int, function: Callable[..., Any]) -> Any:
-    """Numba reads a primitive's arity from its Python signature."""
-    forms: list[Any] = [
-        lambda context: function(),
-        lambda context, a: function(a),
-        lambda context, a, b: function(a, b),
-        lambda context, a, b, c: function(a, b, c),
-    ]
-    forms[count].__name__ = name
-    return forms[count]
 
 
 def _address_of(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -113,11 +113,6 @@ def _stack(builder: Any, size: int) -> Any:
         return builder.bitcast(space, BYTE.as_pointer())
 
 
-@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def stack(typing_context: Any, size: Any) -> Any:
-    return pointer(size), lambda context, builder, signature, arguments: _stack(builder, size.literal_value)
-
-
 def constant_bytes(data: bytes) -> Any:
     """A primitive that gives the address of `data`. LLVM sees the contents, and folds what it can."""
     name = "bytes_" + hashlib.sha256(data).hexdigest()[:16]
@@ -128,6 +123,15 @@ def constant_bytes(data: bytes) -> Any:
         return builder.bitcast(builder.module.globals[name], BYTE.as_pointer())
 
     return LOWERINGS.get(name) or define(name, pointer, (), emit)
+
+
+def _unsigned_signature(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.UniTuple(types.uint64, len(index))(types.UniTuple(word, len(index)))
+    return types.uint64(word)
+
+
+unsigned_index = Callee(_unsigned_signature, lambda context, builder, signature, arguments: arguments[0])
 
 
 def _define_memory(name: str) -> None:
@@ -179,7 +183,7 @@ def _define_vector_operator(function: Any, instruction: str) -> None:
 
 
 def _define_all() -> None:
-    LOWERINGS.update(stack=stack)
+    LOWERINGS["stack"] = Callee(pointer, lambda _, b, signature, __: _stack(b, signature.args[0].literal_value), True)
     one, two, three = (word,), (word, word), (word, word, word)
     define("require", nothing, (flag, word), _require)
     define("select", _select_signature, (flag, None, None), lambda b, condition, x, y: b.select(condition, x, y))
@@ -201,6 +205,7 @@ def _define_all() -> None:
     define("double_bits", word, (double,), lambda b, x: b.bitcast(x, I64))
     for name, llvm in ("floor", "floor"), ("ceil", "ceil"), ("trunc", "trunc"), ("rint", "roundeven"):
         define(name, double, (double,), lambda b, x, llvm=llvm: _call_llvm(b, llvm, x))
+    define("magnitude", double, (double,), lambda b, x: _call_llvm(b, "fabs", x))
     define("fmod", double, (double, double), ir.IRBuilder.frem)
     for name in "sqrt", "exp", "log", "log2", "log10", "sin", "cos":
         define(name, double, (double,), lambda b, x, name=name: _call_llvm(b, name, x))

@@ -9,11 +9,12 @@ from rich.text import Text
 
 from outplay.canvas import Canvas, Shape
 
+_DOTS = "●○◆◇■□"
 _LARGEST_BOARD = 64  # A drawing this small in its own units is a board, and gets a cell for each unit.
 
 
 def to_text(canvas: Canvas, columns: int, rows: int, colored: bool = True) -> Text:
-    """Without colour, shading stands in for it."""
+    """Without colour, shading and the shapes of dots stand in for it."""
     fit = min(columns // 2 / canvas.width, rows / canvas.height)
     is_board = 2 <= min(canvas.width, canvas.height) and max(canvas.width, canvas.height) <= _LARGEST_BOARD
     scale = min(fit, 1) if is_board and colored else 1 if is_board else fit
@@ -21,11 +22,12 @@ def to_text(canvas: Canvas, columns: int, rows: int, colored: bool = True) -> Te
     blank = _hex(canvas.background)
     paper = [[blank] * (2 * width) for _ in range(height)]
     marks: dict[tuple[int, int], tuple[str, str]] = {}
+    dots = sorted({_hex(shape.color) for shape in canvas.shapes if shape.kind == "circle"})
     for shape in canvas.shapes:
         kind, x, y, across, down, color, text = shape
         row = math.floor((y + down / 2) * scale)
         if kind == "text" or (kind == "circle" and across * scale < 1.5):
-            text = text if kind == "text" else "●"
+            text = text if kind == "text" else _DOTS[0 if colored else dots.index(_hex(color)) % len(_DOTS)]
             start = math.ceil(2 * (x + across / 2) * scale - len(text) / 2 - 0.5)
             marks |= {(row, start + i): (letter, _hex(color)) for i, letter in enumerate(text) if letter.isprintable()}
             continue

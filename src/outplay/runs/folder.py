@@ -6,7 +6,7 @@ import dataclasses
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -126,7 +126,7 @@ class RunFolder:
         archive.write(self.path / CHECKPOINT, "checkpoint", description, arrays)
 
 
-def _as_csv(rows: list[tuple[object, ...]] | list[Row]) -> bytes:
+def _as_csv(rows: Sequence[tuple[object, ...]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         [f"{x:.6g}" if type(x) is float else x for x in row] for row in rows

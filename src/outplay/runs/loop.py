@@ -48,7 +48,7 @@ class Loop:
         budget, began = self.checkpoint.budget, time.perf_counter()
         origin = began - self.checkpoint.seconds
         deadline, next_save = began + (budget.seconds or math.inf), began + SECONDS_BETWEEN_SAVES
-        alarm = threading.Timer(budget.seconds or 0, lambda: self.checkpoint.iteration and self._rollouts.stop())
+        alarm = threading.Timer(budget.seconds or 0, lambda: self._rollouts.stop(self.checkpoint.iteration > 0))
         try:
             if budget.seconds:
                 alarm.start()

@@ -161,7 +161,7 @@ def _run(loop: Loop, rollouts: Rollouts, home: RunFolder | None, progress: bool)
         if ending != "interrupted":
             score = _fresh_score(agent, rollouts, plan.seed)
     totals = done.seconds, done.steps, done.iteration, ending if score else "interrupted"
-    agent.report = Report(score, *totals, rollouts.runner.machine.compiled, home and home.path, loop.history)
+    agent.report = Report(score, *totals, rollouts.runner.machine.compiled, home.path if home else None, loop.history)
     return agent
 
 

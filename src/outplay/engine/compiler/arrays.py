@@ -82,8 +82,8 @@ def packed(t: Trace, base: Pointer, offset: Value, shape: Shape, dtype: Any, roo
 
 
 def empty(t: Trace, shape: Shape, dtype: np.dtype[Any]) -> Array:
-    site, total = t.site("array"), Const(dtype.itemsize)
-    bytes_needed = functools.reduce(lambda a, b: scalars.binary(t, operator.mul, a, b), shape, total)
+    site = t.site("array")
+    bytes_needed = functools.reduce(functools.partial(scalars.binary, t, operator.mul), (*shape, Const(dtype.itemsize)))
     return packed(t, memory.allocate(t, bytes_needed, site), ZERO, shape, dtype, frozenset({site}))
 
 
@@ -160,7 +160,7 @@ def store(t: Trace, array: Array, index: Index, value: Value, wrap: bool = False
     if not -1e38 < element.low <= element.high < 1e38:
         for root, what in (OBSERVATION, "an observation"), (t.fields.score, "a score"):
             if root in array.roots:
-                t.require(f"abs({element.code}) < 1e999", f"{what} becomes NaN or infinite here")
+                t.require(f"magnitude({element.code}) < 1e999", f"{what} becomes NaN or infinite here")
     memory.store(t, array.dtype.name, array.base, offset_of(t, array, index), element.code)
 
 
@@ -197,11 +197,7 @@ def broadcast_shape(t: Trace, arrays: Sequence[AnyArray]) -> Shape:
             if not _same(length, ONE) and not _same(length, shape[axis]):
                 known = shape[axis]
                 is_one = scalars.compare(t, operator.eq, known, ONE)
-                shape[axis] = (
-                    length
-                    if isinstance(length, Const)
-                    else flow.branch(t, is_one, lambda n=length: n, lambda n=known: n)
-                )  # type: ignore[misc]
+                shape[axis] = length if isinstance(length, Const) else flow.choose(t, is_one, length, known)
     return tuple(shape)
 
 
@@ -309,7 +305,9 @@ def _from_rows(t: Trace, items: Sequence[Value], dtype: Any) -> Array:
     rows = [as_array(t, item, dtype) for item in items]
     inner = rows[0].shape if rows else ()
     result = empty(
-        t, (Const(len(rows)), *inner), dtype_of(dtype or np.result_type(*[row.dtype for row in rows] or [float]))
+        t,
+        (Const(len(rows)), *inner),
+        dtype_of(dtype or (np.result_type(*(row.dtype for row in rows)) if rows else float)),
     )
     for position, row in enumerate(rows):
         _set_row(t, result, Const(position), row)

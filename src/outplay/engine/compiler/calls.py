@@ -112,7 +112,7 @@ _signature = functools.cache(inspect.signature)
 def _call_python(
     t: Trace, function: Any, args: Arguments, kwargs: Keywords, fused: bool, stands_for: Any = None
 ) -> Value:
-    source = source_of(function)
+    source = t.sources.get(function) or t.sources.setdefault(function, source_of(function))
     names = [argument.arg for argument in (*source.arguments.posonlyargs, *source.arguments.args)]
     given = dict(zip(names[::-1], (function.__defaults__ or ())[::-1], strict=False)) | (function.__kwdefaults__ or {})
     defaults: Keywords = {name: Const(value) for name, value in given.items()}

@@ -91,7 +91,7 @@ def drop_unused(body: Body) -> Body:
 
 def drop_tail_jumps(body: Body, ending: frozenset[object]) -> Body:
     """Remove the jumps that an `else` can stand for. `ending` has the labels whose blocks end where `body` does."""
-    result = []
+    result: Body = []
     for index, statement in enumerate(body):
         rest = body[index + 1 :]
         labels = frozenset() if rest else ending
@@ -159,7 +159,7 @@ class _Printer:
         return lines or [f"{pad}pass"]
 
     def _block(self, label: object, body: Body, ending: frozenset[object], depth: int) -> list[str]:
-        if isinstance(body[-1], Loop | Block) and Jump(label) not in _jumps(body[:-1]):
+        if isinstance(body[-1], Loop | Block) and not any(jump.label in ending for jump in _jumps(body[:-1])):
             lines = self.lines(body, depth, ending)
         else:
             lines = self._loop(body, ending, depth, once=True)

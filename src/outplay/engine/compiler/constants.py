@@ -230,7 +230,7 @@ def _cases(t: Trace, value: Value) -> tuple[Value, list[Any]]:
 def _pick_number(t: Trace, numbers: Sequence[Any], index: Value) -> Value:
     kinds = frozenset(map(type, numbers))
     machine = machine_type(kinds)
-    plain = [float(x) if machine in ("single", "double") else int(x) for x in numbers]
+    plain: list[Any] = [float(x) if machine in ("single", "double") else int(x) for x in numbers]
     low, high = (math.nan, math.nan) if any(x != x for x in plain) else (min(plain), max(plain))
     if machine == "flag" and plain.count(1) == 1:
         return scalars.flag(t, f"{scalars.as_number(t, index).code} == {plain.index(1)}", kinds)
@@ -241,7 +241,7 @@ def _pick_number(t: Trace, numbers: Sequence[Any], index: Value) -> Value:
             return number(
                 scalars.as_number(t, scalars.calculate(t, operator.add, index, Const(low))).code, kinds, low, high
             )
-        fitting = (np.dtype(name) for name in ("int8", "int16", "int32", "int64", "uint64"))
+        fitting: Any = (np.dtype(name) for name in ("int8", "int16", "int32", "int64", "uint64"))
         dtype = next(dtype for dtype in fitting if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max)
     else:
         dtype = np.dtype({"flag": bool, "single": np.float32, "double": np.float64}[machine])

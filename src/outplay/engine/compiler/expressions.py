@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from outplay.engine.compiler import (
@@ -217,7 +217,7 @@ def _display(t: Trace, nodes: list[ast.expr], kind: type) -> Value:
     return Tuple(tuple(items), kind)
 
 
-def _container(t: Trace, node: ast.expr, kind: type, items: list[Value]) -> Value:
+def _container(t: Trace, node: ast.expr, kind: type, items: Sequence[Value]) -> Value:
     """A set or a dict of constants is itself a constant, unless something changes it."""
     parts = [part for item in items for part in (item.items if kind is dict and isinstance(item, Tuple) else [item])]
     if items and node not in t.mutable_literals and all(isinstance(part, Const) for part in parts):

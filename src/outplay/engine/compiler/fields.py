@@ -2,12 +2,13 @@
 
 import dataclasses
 import enum
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from outplay.engine.compiler import arrays, homes, iteration, lists, memory, merging
+from outplay.engine.compiler import arrays, homes, iteration, memory, merging
 from outplay.engine.compiler.storage import ArrayHome, Field, Home, Layout, ListHome, Path, is_unmade
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
@@ -28,7 +29,7 @@ from outplay.engine.compiler.values import (
 )
 
 FIXED_STORAGE = "Keep it in a NumPy array of the largest size that it needs, with a count of the entries in use."
-_ROUNDS_OF_EXACT_BOUNDS = 2
+_ROUNDS_OF_EXACT_BOUNDS = 1
 
 
 class Fields:
@@ -56,9 +57,10 @@ class Fields:
         return (id(owner), name) in self._fields
 
     def forget(self, t: Trace) -> None:
-        """Drop every guess, except which arrays and lists are state."""
+        """Drop every guess, except about numbers, and which arrays and lists are state."""
         for field in self._fields.values():
-            field.template, field.rebound = Const(field.initial), {}
+            field.rebound = {}
+            field.template = field.template if isinstance(field.template, Number) else Const(field.initial)
             field.home = self._home_for(t, field, self._samples[field]) if field in self._samples else None
 
     def layout(self, t: Trace, region: str) -> Layout:
@@ -177,8 +179,7 @@ class Fields:
         if isinstance(contents[0], list | np.ndarray):
             return ListHome(len(first), Items(), self._home_for(t, field, *contents))
         items = Items()
-        for item in contents:
-            lists.admit(t, items, Const(item))
+        items.template = functools.reduce(functools.partial(merging.widen, t), map(Const, contents))
         return ListHome(len(first), items, None)
 
 

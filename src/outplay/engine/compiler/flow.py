@@ -39,6 +39,10 @@ def branch(t: Trace, condition: Value, then: Action, otherwise: Action = lambda:
     return value
 
 
+def choose(t: Trace, condition: Value, then: Value, otherwise: Value) -> Value:
+    return branch(t, condition, lambda: then, lambda: otherwise)
+
+
 def block(t: Trace, action: Callable[[Label], Value | None], before_join: Callable[[], None] = lambda: None) -> Value:
     """Run `action(label)`, which may jump to the label, and give the value that it ends or jumps with."""
     body: Body = []
@@ -112,7 +116,8 @@ def _follow(t: Trace, body: Body, label: Label, action: Action) -> None:
 
 
 def _arrive(t: Trace, label: Label, value: Value) -> None:
-    t.body.append(moves := [])
+    moves: Body = []
+    t.body.append(moves)
     label.edges.append(Edge(moves, t.variables, value))
 
 

@@ -10,12 +10,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from outplay.engine.compiler import arrays, calls, flow, iteration, lists, memory, merging, scalars
+from outplay.engine.compiler import arrays, calls, flow, iteration, lists, memory, merging, operators, scalars
 from outplay.engine.compiler.runtime import HEADER_BYTES
 from outplay.engine.compiler.storage import ArrayHome, Field, Home, ListHome, is_unmade
 from outplay.engine.compiler.trace import Site, Trace
 from outplay.engine.compiler.values import (
     INT,
+    NONE,
     ZERO,
     Array,
     Const,
@@ -60,6 +61,7 @@ def write_back(t: Trace) -> None:
     """Copy home whatever was assigned. It goes by way of a temporary, since two fields may have been swapped."""
     written = frozenset().union(*t.writes)
     moved = [field for field in t.fields.with_homes() if t.entry in field.rebound or Rows(field) in written]
+    moved += [f for f in t.fields.with_homes() if t.entry == "reset" and is_unmade(f.initial) and f not in moved]
     copies = []
     for field in moved:
         assert field.home
@@ -95,8 +97,11 @@ def _once(t: Trace, key: Any, make: Callable[[], Value]) -> Any:
 def _at_start(t: Trace, field: Field) -> Value:
     def make() -> Value:
         assert field.home
-        if t.entry == "reset" and is_unmade(field.initial):
-            return Const(field.initial)
+        if t.entry == "reset" and field.initial is None:
+            return NONE
+        if t.entry == "reset" and is_unmade(field.initial) and isinstance(field.home, ListHome):
+            (site := Site()).items, site.retained = field.home.items, True
+            return operators.settle(t, lists.collect(t, Tuple(()), list, site))
         headers = memory.allocate(t, Const(_header_bytes(field.home)), Site())
         return _view(t, field, field.home, Const(field.offset), headers)
 

@@ -84,7 +84,7 @@ def widen(t: Trace, template: Value, value: Value, to_limits: bool = False) -> V
             opened = _opened(t, known, varying)
         return widen(t, opened, value, to_limits) if known is template else widen(t, template, opened, to_limits)
     match template, value:
-        case Tuple(olds, kind), Tuple(news) if kind is value.type and len(olds) == len(news):  # type: ignore[attr-defined]
+        case Tuple(olds, kind), Tuple(news) if kind is value.type and len(olds) == len(news):
             return _updated(template, Tuple(each(olds, news), kind))
         case Range() as old, Range() as new:
             return _updated(old, Range(*each((old.start, old.stop, old.step), (new.start, new.stop, new.step))))

@@ -1,6 +1,7 @@
 """Python's operators, on any values."""
 
 import collections
+import enum
 import operator
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +14,7 @@ from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
     COMPARISONS,
     FALSE,
+    KINDS,
     NONE,
     ONE,
     SYMBOLS,
@@ -38,6 +40,7 @@ from outplay.engine.compiler.values import (
     is_none,
 )
 
+_UNRELATED = (str, tuple, list, type(None), enum.Enum)  # Each is unequal to any number, and to the others.
 _REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
@@ -236,17 +239,13 @@ def _compare_others(t: Trace, op: Operator, left: Value, right: Value) -> Value:
         return constants.each_option(t, left, lambda option: binary(t, op, option, right))
     if isinstance(right, Symbol):
         return constants.each_option(t, right, lambda option: binary(t, op, left, option))
-    if isinstance(left, Const) and isinstance(right, Const) and equality and type(left.value).__eq__ is object.__eq__:
-        return Const(op(left.value, right.value))
-    plain = [bool(sequence_type(t, side)) or python_types(t, side) <= {int, float, bool, str} for side in (left, right)]
-    known = [
-        isinstance(side, Const) and is_foldable(t, side) and not hasattr(side.value, "__float__")
-        for side in (left, right)
-    ]
-    numeric = [isinstance(side, Number) for side in (left, right)]
-    unrelated = all(plain) or is_none(left) or is_none(right) or (any(known) and (any(plain) or any(numeric)))
-    if equality and unrelated and not (any(numeric) and not all(plain) and (kind or sequence_type(t, right))):
-        return Const(op is operator.ne)
+    kinds = python_types(t, left) | python_types(t, right)
+    # A NumPy number would compare itself with each item of a sequence, and a class may have an `__eq__` of its own.
+    plain = all(issubclass(k, _UNRELATED) or k.__eq__ is vars(object)["__eq__"] for k in kinds - KINDS)
+    broadcasts = kinds & (KINDS - {bool, int, float}) and (kind or sequence_type(t, right))
+    if equality and plain and not broadcasts and not kinds & {object, range}:
+        is_same = isinstance(left, Const) and isinstance(right, Const) and left.value is right.value
+        return Const(is_same == (op is operator.eq))
     raise Unsupported(f"Comparing {describe(left)} with {describe(right)}")
 
 

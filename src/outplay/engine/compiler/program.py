@@ -84,6 +84,8 @@ def _trace_until_stable(
         t.checks[Check(operations.place_of(game, "legal"), operations.NO_LEGAL_ACTION)] = operations.STUCK
         bodies, refusals = {}, []
         for operation in operations.for_game(game):
+            if operation is operations.legal and t.changed and not t.restart:
+                break  # What follows only reads the state, and can wait until that has settled.
             try:
                 bodies[operation.__name__] = _trace_operation(t, operation, game, rng)
             except Unsupported as error:

@@ -128,7 +128,7 @@ def cast(t: Trace, value: Value, kind: Any, wrap: bool = False) -> Value:
         return number(convert(t, x, kinds), kinds, *((x.low, x.high) if bounded else ()))
     if x.kinds & FLOATS:
         if not WORD_MIN < x.low <= x.high < WORD_MAX:
-            t.require(f"abs({x.code}) < 9.2e18", "this number is NaN, infinite or too large to become an integer")
+            t.require(f"magnitude({x.code}) < 9.2e18", "this number is NaN, infinite or too large to become an integer")
         low, high = (int(min(max(bound, WORD_MIN), WORD_MAX)) for bound in (x.low, x.high))
         x = number(t.assign(f"as_word({x.code})"), INT, low - (low < 0), high + (high > 0))
     low, high = limits(kinds)
@@ -290,7 +290,7 @@ def _float_result(t: Trace, op: Operator, a: Number, b: Number, kinds: Kinds, qu
     if op is operator.pow:
         result = number(t.assign(f"pow({x}, {y})"), FLOAT)
         if not quiet:
-            t.require(f"abs({result.code}) < 1e999", "this power is not a finite real number")
+            t.require(f"magnitude({result.code}) < 1e999", "this power is not a finite real number")
         return number(convert(t, result, kinds), kinds)
     bounds: tuple[Any, ...] = ()
     if max(-a.low, a.high, -b.low, b.high) < 1e19 and (op not in _DIVISIONS or b.low > 1e-18):
@@ -303,8 +303,10 @@ def _integer_result(t: Trace, op: Operator, a: Number, b: Number, kinds: Kinds) 
     fixed = kinds & NUMPY_INTEGERS
     least, most = limits(kinds)
     if kinds <= fixed and len(kinds) == 1:
-        for x in a, b:
-            require_within(t, x, least, most, f"OverflowError: an integer here does not fit in {min(fixed).__name__}")
+        for side in a, b:
+            require_within(
+                t, side, least, most, f"OverflowError: an integer here does not fit in {min(fixed).__name__}"
+            )
     elif max(a.high, b.high) > WORD_MAX and np.uint64 not in kinds:
         raise Unsupported("An integer of over 63 bits", "Use op.bits.wrap on the constant, or np.uint64.")
     if op in (operator.lshift, operator.rshift, operator.pow):
@@ -373,14 +375,15 @@ def _integer_bounds(op: Operator, a: Number, b: Number) -> tuple[int, int]:
     """Bounds on the result that Python would give."""
     size = max(-a.low, a.high)
     if op is operator.mod:
-        return min(b.low + 1, 0), max(min(b.high - 1, a.high if a.low >= 0 else b.high), 0)
+        return min(b.low + 1, 0), max(b.high - 1, 0)
     if op is operator.floordiv and b.low <= 0:
         return (0 if min(a.low, b.low) >= 0 else -size), size
     if op is operator.pow:
         most = size ** min(b.high, 65) if size else 1
         return (0 if a.low >= 0 else -most), most
     if op is operator.and_ and max(a.low, b.low) >= 0:
-        return 0, min(x.high for x in (a, b) if x.low >= 0)
+        masks = [x for x in (a, b) if x.low == x.high >= 0]  # Its whole range, so that a counter's bounds settle.
+        return 0, min(x.high for x in masks or (a, b) if x.low >= 0)
     if op in (operator.and_, operator.or_, operator.xor):
         width = max(bound.bit_length() for bound in (a.high, b.high, min(a.low, b.low, -1) + 1))
         return (0 if min(a.low, b.low) >= 0 else -(1 << width)), (1 << width) - 1

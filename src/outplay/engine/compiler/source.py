@@ -24,7 +24,9 @@ class Source:
     def __init__(self, node: Definition) -> None:
         self.node, self.arguments = node, node.args
         self.name = getattr(node, "name", "lambda")
-        self.body = node.body if isinstance(node.body, list) else [ast.copy_location(ast.Return(node.body), node.body)]
+        self.body: Any = (
+            node.body if isinstance(node.body, list) else [ast.copy_location(ast.Return(node.body), node.body)]
+        )
         self.liveness = Liveness(self.body)
         own = [part for statement in self.body for part in _own_nodes(statement)]
         self.is_generator = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in own)
@@ -91,7 +93,7 @@ def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
     pending: list[ast.AST] = [_tree(text)]
     for node in pending:
         if isinstance(node, ast.FunctionDef):
-            found[node.name, min(part.lineno for part in (node, *node.decorator_list))] = [node]
+            found[node.name, min([node.lineno, *(part.lineno for part in node.decorator_list)])] = [node]
         elif isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append(node)
         pending += ast.iter_child_nodes(node)

@@ -91,6 +91,7 @@ class Trace:
         self.mutable_literals: set[Any] = set()
         self.checks: dict[Check, int] = {}
         self.scratch_used = False
+        self.sources: dict[Any, Source] = {}
         self._names = itertools.count()
         self.forget()
 

@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
@@ -26,9 +26,9 @@ COMPARISONS: dict[Any, str] = {
     **{operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">="}
 }
 
+Described = TypeVar("Described")
 Kinds = frozenset[Any]
 Roots = frozenset[Any]  # The storage that a reference may point into: fields, constants, temporaries and `out`.
-description = dataclass(frozen=True, eq=False, repr=False)
 
 
 class Unsupported(Exception):
@@ -36,6 +36,12 @@ class Unsupported(Exception):
 
     def __init__(self, what: str, rewrite: str = "") -> None:
         super().__init__(f"{what} does not compile. {rewrite}".strip())
+
+
+@dataclass_transform(eq_default=False)
+def description(kind: type[Described]) -> type[Described]:
+    """A dataclass that is never changed, and that is compared by identity."""
+    return dataclass(eq=False, repr=False)(kind)
 
 
 class Value:
@@ -204,11 +210,14 @@ class Poison(Value):
     error: Unsupported
 
 
-Shape = Index = tuple[Value, ...]
+Shape = tuple[Value, ...]
+Index = Shape
 AnyArray = Array | LazyArray
 Action = Callable[[], Value | None]  # Traces something.
 
-NONE, TRUE, FALSE, ZERO, ONE = Const(None), Const(True), Const(False), Const(0), Const(1)
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+ZERO: Value = Const(0)
+ONE: Value = Const(1)
 UNBOUND = Const(object())
 
 

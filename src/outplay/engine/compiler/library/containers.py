@@ -36,7 +36,7 @@ def _hash(t: Trace, key: Value) -> Value:
     if arrays.is_scalar(t, key):
         x = scalars.as_number(t, key)
         code = (
-            f"as_word(select(abs({x.code}) < 1e18, as_double({x.code}), 0.0))"
+            f"as_word(select(magnitude({x.code}) < 1e18, as_double({x.code}), 0.0))"
             if x.kinds & FLOATS
             else f"as_word({x.code})"
         )
@@ -127,7 +127,7 @@ class Set:
         return _set(self)
 
     def union(self, other: Any) -> "Set":
-        return _set(self).__ior__(other)
+        return _set(self)._updated(other)
 
     def intersection(self, other: Any) -> "Set":
         return _set(item for item in other if item in self)
@@ -145,7 +145,7 @@ class Set:
     def isdisjoint(self, other: Any) -> bool:
         return not any(item in self for item in other)
 
-    def __ior__(self, other: Any) -> "Set":
+    def _updated(self, other: Any) -> "Set":
         self.update(other)
         return self
 
@@ -156,6 +156,7 @@ class Set:
         return _set(item for item in other if item not in self)
 
     __or__ = __ror__ = union
+    __ior__ = _updated
     __and__ = __rand__ = intersection
     __sub__, __le__, __ge__ = difference, issubset, issuperset
 

@@ -14,7 +14,7 @@ from outplay.engine.compiler.library.registry import emits, replaces
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import NONE, Const, Value, is_none
 
-_OPERATORS = {
+_OPERATORS: dict[Any, Any] = {
     **{np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul, np.divide: operator.truediv},
     **{np.floor_divide: operator.floordiv, np.mod: operator.mod, np.power: operator.pow},
     **{np.bitwise_and: operator.and_, np.bitwise_or: operator.or_, np.bitwise_xor: operator.xor},

@@ -25,7 +25,7 @@ def float_function(t: Trace, name: str, *operands: Value) -> Number:
 def _math(name: str, t: Trace, *operands: Value) -> Value:
     result = float_function(t, name, *operands)
     if result.high == math.inf:
-        t.require(f"abs({result.code}) < 1e999", f"ValueError: math.{name} has no finite result here")
+        t.require(f"magnitude({result.code}) < 1e999", f"ValueError: math.{name} has no finite result here")
     return number(result.code, FLOAT, -1e300, 1e300) if name not in _BOUNDED else number(result.code, FLOAT, -4, 4)
 
 

@@ -1,20 +1,12 @@
 """Which of our functions stands for each of Python's and NumPy's."""
 
+import functools
 import importlib
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
-_MODULES = (
-    "basics",
-    "maths",
-    "iterators",
-    "sequences",
-    "containers",
-    "creation",
-    "shapes",
-    "elementwise",
-    "reductions",
-)
+_FOR_PYTHON = ("basics", "maths", "iterators", "sequences", "containers")
+_FOR_NUMPY = ("creation", "shapes", "elementwise", "reductions")  # Loaded once a game is seen to use NumPy's.
 HELPERS: dict[str, Any] = {}
 _replacements: dict[Any, "Replacement"] = {}
 
@@ -51,11 +43,15 @@ def helper(function: Any) -> Any:
 
 
 def find(function: Any) -> Replacement | None:
+    owner = getattr(function, "__objclass__", function)
+    if (getattr(owner, "__module__", None) or type(owner).__module__).startswith("numpy"):
+        load(_FOR_NUMPY)
     return _replacements.get(function) if isinstance(function, Hashable) else None
 
 
-def load() -> None:
-    for name in _MODULES:
+@functools.cache
+def load(modules: tuple[str, ...] = _FOR_PYTHON) -> None:
+    for name in modules:
         importlib.import_module(f"{__package__}.{name}")
 
 

@@ -1,0 +1,1 @@
+"""Finding what stops a game from working, or from being learned."""

@@ -1,0 +1,149 @@
+"""Evolution for a program that keeps its own loop."""
+
+import dataclasses
+import math
+import numbers
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from outplay.errors import OutplayError
+from outplay.evolution.methods import optimiser_named
+from outplay.native.primitives import Floats
+from outplay.networks.dense import Dense
+from outplay.networks.network import Network
+from outplay.runs import archive
+from outplay.runs.agent import Agent
+from outplay.seeds import checked_seed
+from outplay.settings import make_settings
+
+_DEFAULTS = {"population": 50, "parents": 0.12}  # Games that a program plays itself are slow, so generations are small.
+_TRIAL_GAMES = 3  # For each favourite, and at least as many as a candidate plays.
+
+
+class Learner:
+    """Call `act` on each frame, and `update` with the score at the end of each game.
+
+    Each candidate plays `games` games. After a generation, its favourites and the champion play some more, and those
+    games alone choose the champion and give `best_score`.
+
+    Args:
+        layers: The number of inputs, the size of each hidden layer, and the number of outputs.
+        **settings: The method's own settings, such as `population`.
+    """
+
+    def __init__(
+        self,
+        layers: Iterable[int],
+        games: int = 1,
+        *,
+        method: str = "ga",
+        activation: str = "relu",
+        seed: int = 0,
+        **settings: Any,
+    ) -> None:
+        kind = optimiser_named(method)
+        self.layout, self.method, self._seed = Dense(layers, activation), method, checked_seed(seed)
+        self.settings = make_settings(kind.Settings, {**_DEFAULTS, **settings, "games": games})
+        self._optimiser = kind(self.layout.is_bias(), self.settings, self._seed)
+        self.generation, self.games_played, self.finished = 0, 0, False
+        self._champion: Floats | None = None
+        self._champion_total, self._champion_games = 0.0, 0
+        self._network = Network(self.layout, np.zeros(self.layout.weights))
+        self.act = self._network.act  # Bound here, since a method that passed the call on would add a tenth to it.
+        self._begin(trial=False)
+
+    def outputs(self, inputs: Any) -> Floats:
+        """The network's outputs, which are not squashed. `act(inputs, legal=None)` gives the index of the highest."""
+        return self._network.outputs(inputs)
+
+    @property
+    def best_score(self) -> float:
+        """The champion's mean score. Until there is one, the best mean of any candidate, or minus infinity."""
+        if self._champion_games:
+            return self._champion_total / self._champion_games
+        return float(self._means().max(initial=-math.inf))
+
+    def update(self, score: float) -> None:
+        """Report the score of the game that has just ended. Higher is better."""
+        if not isinstance(score, numbers.Real | np.bool_) or not math.isfinite(score):
+            raise OutplayError(f"update takes the game's score, a finite number, not {score!r}.")
+        if self.finished:
+            return
+        self.games_played += 1
+        self._scores.append(float(score))
+        if len(self._scores) < len(self._players) * self._games_each:
+            self._network.weights[:] = self._players[len(self._scores) // self._games_each]
+        elif self._in_trial:
+            self._crown()
+            self._begin(trial=False)
+        else:
+            self._optimiser.tell(self._means())
+            self.generation += 1
+            self._begin(trial=True)
+
+    def finish(self) -> None:
+        """Stop learning, and play the champion from now on."""
+        self._network.weights[:] = self._best()
+        self.finished = True
+
+    @property
+    def champion(self) -> Agent:
+        """The best network so far, as an agent to save or to play."""
+        return Agent(self.layout, self._best(), None, self.method)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """`Learner.load` goes on from exactly here, starting the game in progress again."""
+        description = {
+            "layers": self.layout.sizes,
+            "options": {"method": self.method, "activation": self.layout.activation, "seed": self._seed},
+            "settings": dataclasses.asdict(self.settings),
+            "progress": [self.generation, self.games_played, self._champion_total, self._champion_games],
+            "in_trial": self._in_trial,
+            "finished": self.finished,
+        }
+        own = {"scores": np.array(self._scores)} | ({} if self._champion is None else {"champion": self._champion})
+        archive.write(Path(path), "learner", description, archive.sections(optimiser=self._optimiser.state(), own=own))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Learner":
+        with archive.reading(Path(path), "learner") as (saved, arrays):
+            bot = cls(saved["layers"], **saved["options"], **saved["settings"])
+            bot._optimiser.restore(archive.section(arrays, "optimiser"))
+            bot.generation, bot.games_played, bot._champion_total, bot._champion_games = saved["progress"]
+            bot._champion = arrays.get("own/champion")
+            bot._begin(saved["in_trial"], arrays["own/scores"].tolist())
+            if saved["finished"]:
+                bot.finish()
+            return bot
+
+    def _begin(self, trial: bool, scores: Iterable[float] = ()) -> None:
+        self._in_trial, self._scores = trial, list(scores)
+        self._games_each = max(self.settings.games, _TRIAL_GAMES) if trial else self.settings.games
+        self._players = self._optimiser.favourites() if trial else self._optimiser.ask()
+        if trial and self._champion is not None:
+            self._players = np.vstack([self._players, self._champion])
+        self._network.weights[:] = self._players[len(self._scores) // self._games_each]
+
+    def _means(self) -> Any:
+        """Of each player that has played all its games."""
+        whole = len(self._scores) // self._games_each * self._games_each
+        return np.reshape(self._scores[:whole], (-1, self._games_each)).mean(1)
+
+    def _crown(self) -> None:
+        means = self._means()
+        if self._champion is not None:
+            self._champion_total += float(means[-1]) * self._games_each
+            self._champion_games += self._games_each
+            means = means[:-1]
+        if self._champion is None or means.max() >= self.best_score:
+            self._champion = self._players[means.argmax()].copy()
+            self._champion_total, self._champion_games = float(means.max()) * self._games_each, self._games_each
+
+    def _best(self) -> Floats:
+        if self._champion is not None:
+            return self._champion
+        return self._players[self._means().argmax() if len(self._means()) else 0]
