@@ -16,6 +16,11 @@ ADVICE = {
         "observe": "out[0] = 1\nself.t += 1\nout[1] = self.t"
     },
     "legal changes self.u": {"more": "def legal(self, action):\n    self.u = action\n    return True"},
+    "what step returns is ignored": {"step": SOUND["step"] + "\nreturn 0, 1, False"},
+    "__init__ gives self.u a different value": {"init": "self.t, self.u = 0, random.random()"},
+    "unknown color": {
+        "more": "def draw(self, canvas):\n    canvas.cell(0, 0, (9, 9, 9))\n    canvas.cell(1, 1, 'redd')"
+    },
     "observe returns a value": {"observe": "return [self.t, 1]"},
     "always zero": {"observe": "out = np.array([self.t, 1])"},
     "out[1] never changed": {"observe": "out[0] = self.t"},
@@ -49,6 +54,20 @@ def test_advice(expected, changes, write_game):
 def test_a_fault_exits_with_2_and_still_prints_json(changes, write_game, command):
     result = command("check", path := write_game(**SOUND | changes), "--json")
     assert result.returncode == 2 and not result.stdout["ok"] and f"{path}, line" in result.stdout["problems"][0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "fix"),
+    [
+        ({"step": "self.score = 1"}, "self.score[0]"),
+        ({"init": "self.t = self.score = 0"}, "self.score[0]"),
+        ({"init": "self.t, self.player = 0, [3, 4]"}, "another name"),
+        ({"more": "def reset(self):\n    pass"}, "def reset(self, rng)"),
+    ],
+)
+def test_common_slips_name_their_fix(changes, fix, write_game, command):
+    result = command("check", write_game(**SOUND | changes))
+    assert result.returncode == 2 and fix in result.stderr
 
 
 def test_a_new_game_is_sound_and_learns_at_once(command):

@@ -6,7 +6,7 @@ import outplay as op
 from outplay.engine.match import Match, RandomPlayer
 from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
-from outplay.runs.evaluation import _half_interval
+from outplay.runs.scores import _half_interval
 
 
 @pytest.mark.parametrize("hidden", [4, 90], ids=["by lane", "by row"])

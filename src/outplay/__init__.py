@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from outplay.rng import Rng as Rng
     from outplay.runs.agent import Agent as Agent
     from outplay.runs.agent import load as load
+    from outplay.runs.analysis import count_errors as count_errors
+    from outplay.runs.analysis import move as move
+    from outplay.runs.analysis import solve as solve
+    from outplay.runs.analysis import solve_positions as solve_positions
+    from outplay.runs.arena import arena as arena
     from outplay.runs.catalog import make_game as make_game
     from outplay.runs.environments.making import to_gymnasium as to_gymnasium
     from outplay.runs.environments.making import to_pettingzoo as to_pettingzoo
@@ -37,6 +42,8 @@ _MODULES = {
     "networks.dense": ["Dense"],
     "rng": ["Rng"],
     "runs.agent": ["Agent", "load"],
+    "runs.analysis": ["count_errors", "move", "solve", "solve_positions"],
+    "runs.arena": ["arena"],
     "runs.catalog": ["make_game"],
     "runs.environments.making": ["to_gymnasium", "to_pettingzoo", "to_vector_env"],
     "runs.evaluation": ["evaluate"],

@@ -41,5 +41,6 @@ def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> Out
     names = list(known)
     close = difflib.get_close_matches(name.lower(), names, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
-    choices = f" Choose from: {', '.join(names)}." if names else " There are none."
+    shown = names if len(names) <= 40 else [*names[:10], f"and {len(names) - 10} more"]
+    choices = f" Choose from: {', '.join(shown)}." if names else " There are none."
     return OutplayError(f"Unknown {kind} {name!r}.{guess}{choices} {advice}".strip())

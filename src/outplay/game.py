@@ -16,6 +16,13 @@ from outplay.rng import Rng
 Observation = NDArray[np.float32]
 
 NOBODY, CUT_SHORT_BY_GAME = -1, -2  # In place of a winner. A bridge uses the second when its environment truncates.
+_PARAMETERS = {
+    "step": ("action", "rng"),
+    "observe": ("out",),
+    "reset": ("rng",),
+    "legal": ("action",),
+    "draw": ("canvas",),
+}
 MOST_ACTIONS = 100_000
 MOST_INPUTS = 10_000_000
 MOST_PLAYERS = 1_000
@@ -133,10 +140,17 @@ def spec_of(game: Game) -> Spec:
     for method, signature in ("step", "step(self, action, rng)"), ("observe", "observe(self, out)"):
         if getattr(type(game), method) is getattr(Game, method):
             raise OutplayError(f"{name} has no {method} method. Add `def {signature}`.")
-    for method in "step", "observe", "reset", "legal", "draw":
+    for method in _PARAMETERS:
         if not callable(getattr(game, method)):
             raise OutplayError(f"{name} sets self.{method}, which hides the method of that name. Rename the attribute.")
+    for method, names in _PARAMETERS.items():
+        try:
+            inspect.signature(getattr(game, method)).bind(*names)
+        except TypeError:
+            raise OutplayError(f"In {name}, write `def {method}({', '.join(('self', *names))})`.") from None
     spec = game._outplay_spec
+    if not hasattr(game.player, "__index__"):
+        raise OutplayError(f"{name} replaces self.player, which is the number of the player to move. Use another name.")
     score = game.score
     if not isinstance(score, np.ndarray) or score.shape != (spec.players,) or score.dtype != np.float64:
         raise OutplayError(f"{name} replaces self.score, an array of each player's score. Write `self.score[0] += 1`.")

@@ -76,7 +76,7 @@ class Rng:
     def shuffle(self, x: Any) -> None:
         """Put a list, or the rows of an array, in random order."""
         for last in range(len(x) - 1, 0, -1):
-            other = self._below(last + 1)
+            other = self._sampled_below(last + 1)
             if isinstance(x, np.ndarray) and x.ndim > 1:
                 x[last], x[other] = x[other].copy(), x[last].copy()
             else:
@@ -102,6 +102,9 @@ class Rng:
         return math.sqrt(-2.0 * math.log(1.0 - self._fraction())) * math.cos(math.tau * self._fraction())
 
     def _below(self, count: int) -> int:
+        return self._sampled_below(count)
+
+    def _sampled_below(self, count: int) -> int:
         if count < 1 << 20:  # A multiplication is quicker than a division, and biased by under 2**-23 here.
             return (shift_right(self._word(), 21) * count) >> 43
         return shift_right(self._word(), 1) % count

@@ -65,6 +65,7 @@ def convert(what: str, value: Any, wanted: Any) -> Any:
             if choices := _choices(kind):
                 if len(kinds) == 1:
                     raise unknown(f"{what.split()[-1]}", str(value), map(str, choices)) from None
+    kinds = tuple(kind for kind in kinds if kind is not int or float not in kinds)
     raise OutplayError(f"{what} must be {' or '.join(map(describe_type, kinds))}, not {value!r}.")
 
 

@@ -30,6 +30,14 @@ COMPILED = {
         "self.one = self.all[action]\nself.score[0] += sum(self.one)",
     ),
     "objects": ("self.balls = [Ball(), Ball()]", "self.balls[action].roll(0.5)"),
+    "a dict": (
+        "self.stock = {'a': 0, 'b': 1}",
+        "self.stock['ab'[action]] += sum(self.stock.values()) / 2 + self.stock.get('c', 1)",
+    ),
+    "a dict made anew": (
+        "self.at = {'x': [0], 'y': [1]}",
+        "self.at['x'][0] += len('x y'.split()[action])\nif action: self.at = {'x': [2], 'y': self.at['x']}",
+    ),
     "a private name": ("self.__n = 0", "self.__n += action"),
 }
 UNCOMPILED = {
@@ -43,10 +51,12 @@ UNCOMPILED = {
     "self.ball = Ball()": ("self.ball = Ball()", "NamedTuple"),
     "self.n = [x for x in {action, 5}][0]": ("self.n = 0", "sorted"),
     "self.n = action << 3 | 1 << 70": ("self.n = 0", "64 bits"),
-    "self.counts[action] += 1": ("self.counts = {0: 0, 1: 0}", "NumPy array"),
+    "self.seen.add(action)": ("self.seen = set()", "keys change"),
+    "self.text = f'{rng.random()}'": ("self.text = ''", "only in draw"),
     "self.step(0, rng) if action else None": ("", "Recursion"),
 }
 OUTGROWN = {
+    "a dict that gains a key": ("self.d = {0: 0}", "self.d[action] = 1"),
     "an array of another shape": ("self.a = np.zeros(2)", "self.a = np.zeros(2 + action)"),
     "a list that is rebuilt longer": ("self.body = [1]", "self.body = self.body + [n for n in range(action)]"),
     "two names for one array": (

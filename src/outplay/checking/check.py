@@ -11,9 +11,11 @@ import numpy as np
 
 from outplay.checking import advice
 from outplay.checking.probing import probe
+from outplay.checking.states import first_difference
 from outplay.engine.rollouts import Outcomes, Rollouts, Stopped
 from outplay.engine.runner import Runner
 from outplay.errors import GameError
+from outplay.game import Game
 from outplay.networks.dense import Dense
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.seeds import Purpose, checked_seed, game_seeds
@@ -41,6 +43,11 @@ def check(
     runner, problems = None, list[str]()
     try:
         runner = Runner(resolve_game(game, rules), quiet=True)
+        if not isinstance(game, Game) and not getattr(runner.game, "_outplay_bridge", False):
+            if name := first_difference(runner.game, resolve_game(type(runner.game), rules)):
+                problems.append(
+                    f"__init__ gives self.{name} a different value on each run. Draw it in reset, from `rng`."
+                )
         seen = probe(runner, checked_seed(seed) % 2**62, _PROBE_SECONDS)
         problems += dict.fromkeys(map(str, seen.faults.values()))
         outcomes, speed = _play_at_random(runner, seed, threads)

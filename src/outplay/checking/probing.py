@@ -19,6 +19,7 @@ from outplay.engine.runner import Runner
 from outplay.errors import GameError, Place
 from outplay.game import Game, spec_of
 from outplay.rng import Rng
+from outplay.runs.scene import Scene
 
 _LEAST_MOVES, _MOST_MOVES_A_GAME = 100, 500
 _TOLERANCE = 1e-5
@@ -57,6 +58,7 @@ def probe(runner: Runner, seed: int, seconds: float) -> Probe:
             if not is_bridge and (len(found.observations) < 100 or len(found.observations) % 7 == 0):
                 _examine(found, python.position(), action)
                 _compare(found, python, fast)
+                _draw(found, python)
             python.step(action)
             if runner.machine.compiled and not found.faults:
                 fast.step(action)
@@ -69,8 +71,16 @@ def _examine(found: Probe, game: Game, action: int) -> None:
     spec = spec_of(game)
     _watch(found, game, "step", lambda twin: twin.step(action, Rng(0)))
     _watch(found, game, "observe", lambda twin: twin.observe(np.zeros(spec.observation, np.float32)))
-    _watch(found, game, "legal", lambda twin: [twin.legal(each) for each in range(min(spec.actions, 100))])
+    _watch(found, game, "legal", lambda twin: [twin.legal(each) for each in range(min(spec.actions, 100))[::-1]])
     _watch(found, game, "draw", lambda twin: twin.draw(Canvas()))
+
+
+def _draw(found: Probe, match: Match) -> None:
+    if type(match.runner.game).draw is not Game.draw and "drawing" not in found.faults:
+        try:
+            Scene.of(match)
+        except GameError as fault:
+            found.faults["drawing"] = fault
 
 
 def _watch(found: Probe, game: Game, method: str, call: Callable[[Game], Any]) -> None:
@@ -84,6 +94,10 @@ def _watch(found: Probe, game: Game, method: str, call: Callable[[Game], Any]) -
         if method != "draw" and outside_chance() != before:
             found.faults[method] = GameError(
                 _line_that_changes(game, call, lambda _: outside_chance()) or place, _OUTSIDE_CHANCE
+            )
+        elif method == "step" and isinstance(returned, tuple):
+            found.faults[method] = GameError(
+                place, "what step returns is ignored. Add to self.score, and set self.over."
             )
         elif method in ("step", "reset"):
             call(second)

@@ -4,11 +4,12 @@ import dataclasses
 import gc
 import shlex
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import outplay as op
+from outplay.cli import searching
 from outplay.cli.options import (
     AgentArgument,
     GameArgument,
@@ -18,6 +19,7 @@ from outplay.cli.options import (
     Threads,
     Uncompiled,
     Versus,
+    common,
     pairs,
     reporting,
 )
@@ -126,7 +128,8 @@ def evaluate(
     game: GameArgument,
     agent: AgentArgument,
     vs: Versus = None,
-    games: Annotated[int, typer.Option(metavar="N", help="How many to play.")] = 1000,
+    games: Annotated[int | None, typer.Option(metavar="N", help="[default: 1000, or 100 with a search]")] = None,
+    positions: Annotated[str | None, typer.Option(metavar="FILE", help="Count errors in these instead.")] = None,
     seat: Annotated[int | None, typer.Option(metavar="P", help="The agent's seat, from 0. [default: each]")] = None,
     openings: Annotated[int | None, typer.Option(metavar="N", help="Make the first N moves random.")] = None,
     rule: Rules = None,
@@ -137,21 +140,20 @@ def evaluate(
 ) -> None:
     """Score an agent on fresh games."""
     with reporting(as_json) as result:
-        score = op.evaluate(
-            agent,
-            game,
-            vs=vs,
-            games=games,
-            seat=seat,
-            openings=openings,
-            rules=pairs(rule),
-            seed=seed or 0,
-            threads=threads,
-            compiled=not uncompiled,
-        )
+        options: dict[str, Any] = common(rule, seed or 0, threads, uncompiled) | {"progress": True}
+        if positions is not None:
+            if any(option is not None for option in (vs, games, seat, openings)):
+                raise op.OutplayError("--positions plays no games, so leave out --vs, --games, --seat and --openings.")
+            result |= dataclasses.asdict(op.count_errors(agent, game, positions, **options))
+            print("{errors:,} of {positions:,} moves worsen the win, draw or loss.".format(**result))
+            return
+        score = op.evaluate(agent, game, vs=vs, games=games, seat=seat, openings=openings, **options)
         result |= dataclasses.asdict(score)
         print(f"Score: {score}.")
-        print(f"{score.wins:,} won, {score.draws:,} drawn ({score.truncated:,} at max_steps), {score.losses:,} lost.")
+        if score.players > 1:
+            print(f"{score.wins:,} won, {score.draws:,} drawn ({score.truncated:,} cut short), {score.losses:,} lost.")
+        elif score.wins or score.truncated:
+            print(f"{score.wins:,} won, {score.truncated:,} cut short, {score.losses:,} ended otherwise.")
 
 
 @app.command()
@@ -164,14 +166,13 @@ def watch(
     fps: Annotated[float | None, typer.Option(metavar="N", help="Frames a second.")] = None,
     rule: Rules = None,
     seed: Seed = None,
+    threads: Threads = None,
     uncompiled: Uncompiled = False,
     as_json: Json = False,
 ) -> None:
     """Show an agent playing one game."""
     with reporting(as_json) as result:
-        replay = op.watch(
-            agent, game, vs=vs, seat=seat, gif=gif, fps=fps, rules=pairs(rule), seed=seed, compiled=not uncompiled
-        )
+        replay = op.watch(agent, game, vs=vs, seat=seat, gif=gif, fps=fps, **common(rule, seed, threads, uncompiled))
         result |= dataclasses.asdict(replay) | {"gif": gif}
         if gif:
             print(f"Saved {len(replay.moves):,} moves to {gif}.")
@@ -184,14 +185,17 @@ def play(
     seat: Annotated[int, typer.Option(metavar="P", help="Your seat, from 0.")] = 0,
     rule: Rules = None,
     seed: Seed = None,
+    threads: Threads = None,
     uncompiled: Uncompiled = False,
     as_json: Json = False,
 ) -> None:
     """Play a game in the terminal."""
     with reporting(as_json) as result:
-        result |= dataclasses.asdict(
-            op.play(game, vs=vs, seat=seat, rules=pairs(rule), seed=seed, compiled=not uncompiled)
-        )
+        result |= dataclasses.asdict(op.play(game, vs=vs, seat=seat, **common(rule, seed, threads, uncompiled)))
+
+
+for _command in searching.move, searching.solve, searching.arena:
+    app.command()(_command)
 
 
 @app.command()

@@ -12,7 +12,9 @@ GameArgument = Annotated[
     str,
     typer.Argument(metavar="GAME", help="A built-in name, file.py, file.py:Class, gym:ID or pettingzoo:family/name."),
 ]
-AgentArgument = Annotated[str, typer.Argument(metavar="AGENT", help="A run's folder, a saved agent, or random.")]
+AgentArgument = Annotated[
+    str, typer.Argument(metavar="AGENT", help="A run's folder, a saved agent, or a player such as mcts:seconds=1.")
+]
 Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="K=V", help="Set one of the game's rules.")]
 Versus = Annotated[str | None, typer.Option(metavar="AGENT", help="Who fills the other seats. [default: random]")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
@@ -25,6 +27,11 @@ def pairs(texts: list[str] | None, option: str = "--rule") -> dict[str, str]:
     from outplay.settings import parse_pairs
 
     return parse_pairs(texts or (), option)
+
+
+def common(rule: list[str] | None, seed: int | None, threads: int | None, uncompiled: bool) -> dict[str, Any]:
+    """The keywords that most commands' Python twins take."""
+    return {"rules": pairs(rule), "seed": seed, "threads": threads, "compiled": not uncompiled}
 
 
 @contextlib.contextmanager

@@ -30,3 +30,16 @@ def print_catalog(catalog: dict[str, Any]) -> None:
                     option if facts["default"] is None else f"{option}={facts['default']}", facts["meaning"] + takes
                 )
             console.print(Padding(table, (0, 0, 1, 4)))
+
+
+def print_standings(standings: dict[str, Any]) -> None:
+    table = Table("agent", box=None)
+    for heading in "Elo", "95%", "points":
+        table.add_column(heading, justify="right")
+    for row in standings["ratings"]:
+        table.add_row(
+            Text(row["name"]), f"{row['elo']:+.0f}", f"{row['low']:+.0f} to {row['high']:+.0f}", f"{row['points']:.0%}"
+        )
+    Console(highlight=False).print(table, "")
+    for pairing in standings["pairings"]:
+        print("{first} against {second}: {wins} won, {draws} drawn, {losses} lost".format(**pairing))

@@ -8,7 +8,7 @@ import numpy as np
 from outplay.engine import slots
 from outplay.engine.compiler.program import compile_game
 from outplay.engine.copying import copy_game
-from outplay.engine.machine import Binder, Machine
+from outplay.engine.machine import Binder, Machine, Toolkit
 from outplay.errors import GameError, Uncompilable
 from outplay.game import Game
 from outplay.native.kernel import Kernel
@@ -26,18 +26,20 @@ class CompiledMachine(Machine):
 
     compiled = True
 
-    def __init__(self, game: Game) -> None:
-        super().__init__(game)
-        self.program = compile_game(game)
+    def __init__(self, game: Game, toolkit: Toolkit) -> None:
+        super().__init__(game, toolkit)
+        self.program = compile_game(game, toolkit.rng(), toolkit.operations)
         self.start = self.program.state.pack(game)
-        functions = {getattr(slots, name): function for name, function in self.program.functions.items()}
+        functions = {toolkit.slot(name): function for name, function in self.program.functions.items()}
         self._bindings = {**self.sizes, **functions, slots.copy: _copy_record}
 
     def games(self, count: int) -> Any:
         return aligned_zeros(count, self.program.state.dtype)
 
     def streams(self, count: int) -> Any:
-        return aligned_zeros(count, self.program.stream.dtype)
+        streams = aligned_zeros(count, self.program.stream.dtype)
+        streams[:] = self.program.stream.pack(self.toolkit.rng())
+        return streams
 
     def scratch(self) -> Any:
         return aligned_zeros(self.program.scratch_bytes, np.uint8)
@@ -58,6 +60,9 @@ class CompiledMachine(Machine):
             return call
 
         return bind
+
+    def put(self, games: Any, index: int, game: Game) -> None:
+        games[index] = self.program.state.pack(game)[0]
 
     def as_object(self, games: Any, index: int) -> Game:
         game = copy_game(self.game)

@@ -2,11 +2,25 @@
 
 import abc
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from outplay.engine import slots
+from outplay.engine.operations import Operations
 from outplay.game import Game, spec_of
 from outplay.native.linker import Bindings
+from outplay.rng import Rng
+
+
+class Toolkit(NamedTuple):
+    """The operations that a machine offers, the modules that declare their slots, and its kind of random stream."""
+
+    operations: Operations
+    modules: tuple[ModuleType, ...] = (slots,)
+    rng: type[Rng] = Rng
+
+    def slot(self, name: str) -> Any:
+        return next(vars(module)[name] for module in self.modules if name in vars(module))
 
 
 class Machine(abc.ABC):
@@ -15,8 +29,8 @@ class Machine(abc.ABC):
     compiled: bool
     start: Any  # An array of one: the state that every game starts from.
 
-    def __init__(self, game: Game) -> None:
-        self.game, self.spec = game, spec_of(game)
+    def __init__(self, game: Game, toolkit: "Toolkit") -> None:
+        self.game, self.spec, self.toolkit = game, spec_of(game), toolkit
         spec = self.spec
         self.sizes: Bindings = {
             slots.ACTIONS: spec.actions,
@@ -40,6 +54,10 @@ class Machine(abc.ABC):
     @abc.abstractmethod
     def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> "Binder":
         """`function` with the game's slots filled. Give the result arguments to get a call that is ready to run."""
+
+    @abc.abstractmethod
+    def put(self, games: Any, index: int, game: Game) -> None:
+        """Store a position that play could reach."""
 
     @abc.abstractmethod
     def as_object(self, games: Any, index: int) -> Game:

@@ -63,6 +63,9 @@ class Player(Protocol):
 class RandomPlayer:
     """Any legal action, each as likely as another."""
 
+    def twin(self, threads: int) -> "RandomPlayer":
+        return self
+
     def choose(self, match: "Match") -> int:
         return int(match.dice.choice(match.legal.nonzero()[0]))
 

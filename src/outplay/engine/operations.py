@@ -4,10 +4,13 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from outplay.errors import Place
 from outplay.game import Game, Observation
 from outplay.rng import Rng
 
+Operations = dict[str, Callable[..., Any]]
 STUCK = 1  # The fault code with which a kernel reports NO_LEGAL_ACTION.
 NO_LEGAL_ACTION = "no action is legal, but the game is not over. End it with self.over = True, or add a pass action"
 
@@ -53,12 +56,16 @@ def below(rng: Rng, count: int) -> int:
 
 
 def _check_player(game: Game) -> None:
+    if not isinstance(game.score, np.ndarray):
+        raise TypeError("self.score must stay an array of each player's score. Write `self.score[0] = ...`")
+    if not isinstance(game.player, (int, float, np.number, np.bool_)):
+        raise TypeError("self.player is the number of the player to move. Use another name")
     if not game.over and not (0 <= game.player < len(game.score) and game.player % 1 == 0):
         raise ValueError("self.player must end up as a player's number, from 0 to players - 1")
 
 
-def for_game(game: Game) -> list[Callable[..., Any]]:
-    return [restart, below, reset, step, legal, observe, mover, score, winner]
+# By the name of the slot that each fills. Those that change the state come first.
+PLAYING: Operations = {op.__name__: op for op in (restart, below, reset, step, legal, observe, mover, score, winner)}
 
 
 def place_of(game: Game, method: str) -> Place:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from outplay.engine.interpreted import InterpretedMachine
-from outplay.engine.machine import Machine
+from outplay.engine.machine import Machine, Toolkit
+from outplay.engine.operations import PLAYING
 from outplay.errors import Uncompilable
 from outplay.game import Game, spec_of
 
@@ -19,17 +20,19 @@ class Runner:
 
     machine: Machine
 
-    def __init__(self, game: Game, compiled: bool = True, quiet: bool = False) -> None:
+    def __init__(self, game: Game, compiled: bool = True, quiet: bool = False, toolkit: Toolkit | None = None) -> None:
         self.game, self.spec = game, spec_of(game)
         self.refusal: Uncompilable | None = None
         self._quiet, self._lock = quiet, threading.Lock()
+        self._toolkit = toolkit or Toolkit(PLAYING)
+        self._companions: dict[Callable[[Game], Toolkit], Runner] = {}
         if not compiled or getattr(game, "_outplay_bridge", False):
-            self.machine = InterpretedMachine(game)
+            self.machine = InterpretedMachine(game, self._toolkit)
             return
         from outplay.engine.compiled import CompiledMachine
 
         try:
-            self.machine = CompiledMachine(game)
+            self.machine = CompiledMachine(game, self._toolkit)
         except Uncompilable as refusal:
             self._give_up(refusal)
 
@@ -41,10 +44,19 @@ class Runner:
             self._give_up(refusal)
             return work(self.machine)
 
+    def companion(self, toolkit_for: Callable[[Game], Toolkit]) -> "Runner":
+        """The same game with other operations. It is made once, and has a record layout of its own."""
+        with self._lock:
+            if toolkit_for not in self._companions:
+                self._companions[toolkit_for] = Runner(
+                    self.game, self.machine.compiled, self._quiet, toolkit_for(self.game)
+                )
+            return self._companions[toolkit_for]
+
     def _give_up(self, refusal: Uncompilable) -> None:
         with self._lock:
             if self.refusal is None:
-                self.refusal, self.machine = refusal, InterpretedMachine(self.game)
+                self.refusal, self.machine = refusal, InterpretedMachine(self.game, self._toolkit)
                 if not self._quiet:
                     log.warning(
                         "%s runs uncompiled, which is about 100 times slower.\n%s", type(self.game).__name__, refusal

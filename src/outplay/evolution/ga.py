@@ -30,7 +30,7 @@ class GASettings:
     mutation_rate: float = setting(0.1, "The chance that each gene mutates.", 0, 1)
     weight_mutation: float = setting(0.5, "The standard deviation of a weight's mutation.", 0, 1000)
     bias_mutation: float = setting(0.5, "The standard deviation of a bias's mutation.", 0, 1000)
-    initial_size: float = setting(0.2, "The spread of the first generation, in mutations.", 0, 1000)
+    initial_size: float = setting(0.2, "The spread of the first weights, in mutations. Biases start at 0.", 0, 1000)
     annealing: float = setting(1.0, "Mutations are scaled by this again in each generation; 1 keeps their size.", 0, 1)
     annealing_floor: float = setting(0.1, "The smallest scale that annealing leads to.", 0, 1)
 
@@ -57,7 +57,7 @@ class GeneticAlgorithm:
 
     def __init__(self, is_bias: NDArray[np.bool_], settings: GASettings, seed: int) -> None:
         """`is_bias` has an entry for each gene."""
-        self.settings, self._seed = settings, seed
+        self.settings, self._seed, self._is_bias = settings, seed, is_bias
         require_memory(
             12 * settings.population * len(is_bias), "This population", "Lower population, or the network's size."
         )
@@ -72,7 +72,7 @@ class GeneticAlgorithm:
         settings, rng = self.settings, generator(self._seed, Purpose.BREEDING, self._generation)
         if self._generation == 0:
             rng.standard_normal(dtype=np.float32, out=self._population)
-            self._population *= self._sizes * np.float32(settings.initial_size)
+            self._population *= np.float32(settings.initial_size * settings.weight_mutation) * ~self._is_bias
             return self._population
         elites = settings.elite_count
         count, genes = settings.population - elites, len(self._sizes)

@@ -1,5 +1,7 @@
 """Checkers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 import outplay as op
@@ -78,14 +80,17 @@ class Checkers(op.Game):
                 square = trailing_zeros(pieces) & 63
                 out[plane, square >> 3, square & 7] = 1
                 pieces &= subtract(pieces, 1)
+        for action in self.search_actions():
+            out[4, int(STARTS[action]) >> 3, int(STARTS[action]) & 7] = 1
+        out[5] = self.player
+        out[6] = self.quiet_moves / QUIET_LIMIT
+
+    def search_actions(self) -> Iterator[int]:
         for word in range(len(self.moves)):
             moves = int(self.moves[word])
             while moves:
-                square = int(STARTS[64 * word + trailing_zeros(moves)])
-                out[4, square >> 3, square & 7] = 1
+                yield 64 * word + trailing_zeros(moves)
                 moves &= subtract(moves, 1)
-        out[5] = self.player
-        out[6] = self.quiet_moves / QUIET_LIMIT
 
     def heuristic(self) -> float:
         lead = self.material(self.mine) - self.material(self.theirs)

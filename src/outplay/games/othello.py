@@ -1,7 +1,9 @@
 """Othello."""
 
+from collections.abc import Iterator
+
 import outplay as op
-from outplay.bits import count, shift_left, shift_right, wrap
+from outplay.bits import count, shift_left, shift_right, subtract, trailing_zeros, wrap
 
 # A set of squares is a word, in which a square's bit is its action: 8 * row + column, from a1 at the top left.
 FILES = "abcdefgh"
@@ -41,6 +43,19 @@ class Othello(op.Game):
             self.over = True
             if lead := count(self.mine) - count(self.theirs):
                 self.win(self.player if lead > 0 else 1 - self.player)
+
+    def search_actions(self) -> Iterator[int]:
+        moves = self.moves
+        if not moves:
+            yield PASS
+        while moves:
+            yield trailing_zeros(moves)
+            moves &= subtract(moves, 1)
+
+    def search_order(self) -> float:
+        return 3 * count(self.theirs & wrap(0x8100000000000081)) - count(
+            self.moves
+        )  # Take corners, and leave few replies.
 
     def observe(self, out: op.Observation) -> None:
         """A plane each for the mover's discs, the opponent's discs and the legal moves."""

@@ -53,6 +53,16 @@ def native(function: Function) -> Function:
     return function
 
 
+def python(function: Function) -> Function:
+    """Mark a function that fills a slot only when kernels run in Python, and that is called as it is."""
+    vars(function)["python"] = True
+    return function
+
+
+def is_python(function: Callable[..., Any]) -> bool:
+    return "python" in vars(function)
+
+
 def is_native(function: Callable[..., Any]) -> bool:
     return "native" in vars(function)
 

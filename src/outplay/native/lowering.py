@@ -173,6 +173,12 @@ def _vector_at(builder: Any, base: Any, start: Any) -> Any:
     return builder.bitcast(_element(builder, base, start, F32), VECTOR.as_pointer())
 
 
+def _prefetch(builder: Any, base: Any, index: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [base.type, I32, I32, I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(_element(builder, base, index, I64), base.type), I32(0), I32(3), I32(1)])
+
+
 def _move_bytes(builder: Any, target: Any, source: Any, size: Any) -> None:
     cgutils.raw_memmove(builder, target, source, size, 1)
 
@@ -202,7 +208,8 @@ def _define_all() -> None:
     for name, kind in ("word", word), ("single", single), ("double", double):
         define(f"as_{name}", kind, (kind,), lambda b, value: value)
     define("unsigned_as_double", double, one, lambda b, x: b.uitofp(x, ir.DoubleType()))
-    define("double_bits", word, (double,), lambda b, x: b.bitcast(x, I64))
+    define("float_bits", word, (double,), lambda b, x: b.bitcast(x, I64))
+    define("bits_float", double, one, lambda b, x: b.bitcast(x, ir.DoubleType()))
     for name, llvm in ("floor", "floor"), ("ceil", "ceil"), ("trunc", "trunc"), ("rint", "roundeven"):
         define(name, double, (double,), lambda b, x, llvm=llvm: _call_llvm(b, llvm, x))
     define("magnitude", double, (double,), lambda b, x: _call_llvm(b, "fabs", x))
@@ -229,6 +236,7 @@ def _define_all() -> None:
     for name in STORED:
         _define_memory(name)
     define("claim", word, (None, word), lambda b, a, i: b.atomic_rmw("add", _element(b, a, i, I64), I64(1), "seq_cst"))
+    define("prefetch", nothing, (None, word), _prefetch)
     define("peek", word, (None, word), lambda b, a, i: b.load_atomic(_element(b, a, i, I64), "monotonic", 8))
 
     define("load_vector", vector, (None, word), lambda b, a, i: b.load(_vector_at(b, a, i), align=4))

@@ -1,5 +1,6 @@
 """Operations that kernels use and that Numba lacks. These are their meanings; `lowering` has their machine code."""
 
+import struct
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,18 @@ def claim(counter: Ints, index: int) -> int:
 def peek(flags: Ints, index: int) -> int:
     """Read a value that another thread may change."""
     return int(flags[index])
+
+
+def prefetch(array: Ints, index: int) -> None:
+    """Start fetching an element that will soon be read."""
+
+
+def float_bits(x: float) -> int:
+    return struct.unpack("q", struct.pack("d", x))[0]
+
+
+def bits_float(word: int) -> float:
+    return struct.unpack("d", struct.pack("q", word))[0]
 
 
 def load_vector(array: Floats, start: int) -> Vector:

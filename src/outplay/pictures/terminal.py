@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 from PIL import ImageColor
+from rich.cells import cell_len
 from rich.text import Text
 
 from outplay.canvas import Canvas, Shape
@@ -28,8 +29,9 @@ def to_text(canvas: Canvas, columns: int, rows: int, colored: bool = True) -> Te
         row = math.floor((y + down / 2) * scale)
         if kind == "text" or (kind == "circle" and across * scale < 1.5):
             text = text if kind == "text" else _DOTS[0 if colored else dots.index(_hex(color)) % len(_DOTS)]
-            start = math.ceil(2 * (x + across / 2) * scale - len(text) / 2 - 0.5)
-            marks |= {(row, start + i): (letter, _hex(color)) for i, letter in enumerate(text) if letter.isprintable()}
+            letters = [part for letter in text if letter.isprintable() for part in (letter, "")[: cell_len(letter)]]
+            start = math.ceil(2 * (x + across / 2) * scale - len(letters) / 2 - 0.5)
+            marks |= {(row, start + i): (letter, _hex(color)) for i, letter in enumerate(letters)}
             continue
         for row, column in _covered(shape, scale, width, height):
             paper[row][2 * column : 2 * column + 2] = [_hex(color)] * 2

@@ -24,6 +24,8 @@ AGENT_FILE = "agent.safetensors"
 class Agent:
     """`game` is None for an agent that learned in a program's own loop. `report` is set by `train`."""
 
+    deterministic = True
+
     def __init__(self, layout: Dense, weights: Floats, game: GameIdentity | None, method: str) -> None:
         layout.unflatten(weights)
         self.layout, self.weights, self.game, self.method = layout, np.array(weights, np.float32), game, method
@@ -47,6 +49,10 @@ class Agent:
 
     def choose(self, match: Match) -> int:
         return self.act(match.observation.ravel(), match.legal)
+
+    def twin(self, threads: int) -> "Agent":
+        """The same agent, for another thread."""
+        return Agent(self.layout, self.weights, self.game, self.method)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         description = {

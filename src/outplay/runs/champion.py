@@ -10,8 +10,8 @@ from outplay.native.primitives import Floats
 from outplay.seeds import Purpose, game_seeds
 
 _SCREENING_SHARE = 128  # Each challenger gets this fraction of an iteration's games to earn a duel.
-_LEAST_SCREENING = 4
-_DUEL_LENGTH = 8  # In screenings.
+_LEAST_SCREENING = 2
+_DUEL_SHARE, _LEAST_DUEL = 16, 6
 
 
 class Champion(NamedTuple):
@@ -42,7 +42,7 @@ def challenge(
     best, screened = challengers[margins.mean(1).argmax()], float(margins.mean(1).max())
     if screened < champion.score:
         return Verdict(champion, screened, steps)
-    games = _DUEL_LENGTH * screening
+    games = max(effort // _DUEL_SHARE, _LEAST_DUEL)
     duellists = np.stack([best, champion.weights] if champion.games else [best])
     margins, more = rollouts.against_random(duellists, game_seeds(games, seed, Purpose.DUEL, iteration))
     score = float(margins[0].mean())

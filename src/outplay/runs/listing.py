@@ -20,7 +20,10 @@ def catalog() -> dict[str, Any]:
             name: _entry(sys.modules[kind.__module__], "settings", _settings(kind.Settings))
             for name, kind in OPTIMISERS.items()
         },
-        "players": {name: _entry(kind, "settings", {}) for name, kind in BUILT_IN.items()},
+        "players": {
+            name: _entry(kind, "settings", _settings(kind.Settings) if hasattr(kind, "Settings") else {})
+            for name, kind in BUILT_IN.items()
+        },
     }
 
 

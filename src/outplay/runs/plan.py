@@ -17,7 +17,7 @@ from outplay.settings import convert, make_settings, whole_number
 
 DEFAULT_SECONDS, DEFAULT_SECONDS_UNCOMPILED = 10.0, 30.0
 SECONDS_FOR_TARGET = 600.0  # A target may never be reached, so alone it still has a limit.
-_WHEN_UNCOMPILED = {"population": 50, "games": 2, "parents": 0.12}  # Games are dear, so generations are small.
+_WHEN_UNCOMPILED = {"population": 50, "games": 1, "parents": 0.12}  # Games are dear, so generations are small.
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from rich.text import Text
 
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
-from outplay.errors import OutplayError, unknown
+from outplay.errors import unknown
 from outplay.runs.catalog import GameSource
-from outplay.runs.players import PlayerSource, seat_players
+from outplay.runs.players import PlayerSource, seat_opponents
 from outplay.runs.scene import Scene
 from outplay.runs.watching import Replay, new_match
 from outplay.settings import whole_number
@@ -78,14 +78,13 @@ def play(
     seat: int = 0,
     rules: Mapping[str, Any] | None = None,
     seed: int | None = None,
+    threads: int | None = None,
     compiled: bool = True,
     console: Console | None = None,
 ) -> Replay:
     """Play one game in the terminal. `vs` fills the other seats, and the default is random play."""
-    made, (opponent,) = seat_players(game, rules, "random" if vs is None else vs)
+    made, (opponent,) = seat_opponents(game, rules, vs, threads=threads)
     match, console = new_match(Runner(made, compiled), seed), console or Console()
-    if vs is not None and match.spec.players == 1:
-        raise OutplayError(f"{type(made).__name__} has one player, so there is nobody to play against. Leave out vs.")
     seat = whole_number("seat", seat, 0, match.spec.players - 1)
     person = Person(match.spec.names, console)
     with contextlib.suppress(EOFError, KeyboardInterrupt):

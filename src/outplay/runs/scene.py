@@ -61,7 +61,7 @@ def status(match: Match) -> str:
     if not match.finished:
         return line + (f"   player {match.player} to move" if len(scores) > 1 else "")
     if match.ending == lanes.CUT_SHORT:
-        return f"{line}   stopped at max_steps"
+        return f"{line}   cut short"
     if len(scores) == 1:
         return f"{line}   {'won' if match.ending == lanes.WON else 'game over'}"
     return f"{line}   " + (f"player {scores.argmax()} wins" if (scores == scores.max()).sum() == 1 else "a draw")

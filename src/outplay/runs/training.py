@@ -18,11 +18,11 @@ from outplay.evolution.trainer import Evolution
 from outplay.runs import archive, folder
 from outplay.runs.agent import AGENT_FILE, Agent
 from outplay.runs.catalog import GameSource, resolve_game
-from outplay.runs.evaluation import Evaluation
 from outplay.runs.folder import Checkpoint, Row, RunFolder
 from outplay.runs.loop import Ending, Loop
 from outplay.runs.plan import Budget, Plan
 from outplay.runs.progress import show_progress
+from outplay.runs.scores import Evaluation
 from outplay.seeds import Purpose, game_seeds
 
 NEW_FOLDER: Any = object()  # For `out`: the next free folder under runs/.

@@ -18,7 +18,7 @@ from outplay.errors import OutplayError
 from outplay.pictures.image import write_gif
 from outplay.runs import archive
 from outplay.runs.catalog import GameSource
-from outplay.runs.players import PlayerSource, seat_players
+from outplay.runs.players import PlayerSource, seat_opponents
 from outplay.runs.scene import Scene
 from outplay.seeds import checked_seed
 from outplay.settings import whole_number
@@ -54,6 +54,7 @@ def watch(
     fps: float | None = None,
     rules: Mapping[str, Any] | None = None,
     seed: int | None = None,
+    threads: int | None = None,
     compiled: bool = True,
     console: Console | None = None,
 ) -> Replay:
@@ -66,7 +67,7 @@ def watch(
     """
     if fps is not None and not 0 < fps < 1e6:
         raise OutplayError(f"fps must be a number above 0, not {fps}.")
-    made, (player, opponent) = seat_players(game, rules, agent, "random" if vs is None else vs)
+    made, (player, opponent) = seat_opponents(game, rules, vs, agent, threads=threads)
     match, console = new_match(Runner(made, compiled), seed), console or Console()
     seat = whole_number("seat", seat, 0, match.spec.players - 1)
     moves = list(match.play([player if each == seat else opponent for each in range(match.spec.players)]))

@@ -16,6 +16,7 @@ from outplay.engine.compiler.source import Source, is_library, source_of
 from outplay.engine.compiler.trace import Frame, Label, Trace
 from outplay.engine.compiler.values import (
     NONE,
+    TEXT_AS_NUMBERS,
     Closure,
     Const,
     Indexed,
@@ -215,6 +216,8 @@ def _refusal(function: Any) -> Unsupported:
     name = _name(function)
     if "random" in f"{name} {getattr(function, '__module__', '')}".lower():
         return Unsupported(f"Chance from outside `rng` ({name})", "Draw from the `rng` that step and reset are given.")
+    if function in (str, format, repr) or getattr(function, "__objclass__", None) is str:
+        return Unsupported(f"Making text during play ({name})", TEXT_AS_NUMBERS)
     if function is print:
         return Unsupported("print", "Remove it once you have seen what you need.")
     if isinstance(function, type) and function.__module__.partition(".")[0] not in _FOREIGN:

@@ -2,13 +2,12 @@
 
 import dataclasses
 import enum
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from outplay.engine.compiler import arrays, homes, iteration, memory, merging
+from outplay.engine.compiler import arrays, calls, homes, iteration, memory, merging
 from outplay.engine.compiler.storage import ArrayHome, Field, Home, Layout, ListHome, Path, is_unmade
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
@@ -72,7 +71,8 @@ class Fields:
     def read(self, t: Trace, owner: Any, name: str) -> Value:
         field = self._fields[id(owner), name]
         if field.home:
-            return homes.current(t, field)
+            held = homes.current(t, field)
+            return calls.helper(t, "kept_dict", Const(field.positions), held) if field.positions else held
         return memory.load_cell(t, field.template, Pointer(field.region), Const(field.offset))
 
     def write(self, t: Trace, owner: Any, name: str, value: Value) -> None:
@@ -83,8 +83,12 @@ class Fields:
         held = value.value if isinstance(value, Maybe) else value
         if isinstance(held, List) and held.type is tuple:
             value = self._as_fixed_tuple(t, field, value)
-        elif isinstance(held, Array | List) and field not in self._samples:
+        elif (isinstance(held, Array | List) or _stands_for(held) is dict) and field not in self._samples:
             self._make_home(t, field)
+        if field.home and field.positions:
+            if isinstance(value, Const):
+                return self.make_state(t, value.value)
+            value = calls.helper(t, "dict_values", value, Const(tuple(field.positions)))
         if field.home:
             return homes.rebind(t, field, value)
         if field in self._samples:
@@ -94,7 +98,8 @@ class Fields:
             wider = merging.widen(t, field.template, value, t.round >= _ROUNDS_OF_EXACT_BOUNDS)
         except Unsupported as error:
             raise Unsupported(
-                f"{field}, which holds {describe(field.template)} and is given {describe(value)},"
+                f"{field}, which holds {describe(field.template)} and is given {describe(value)},",
+                "Make the dataclass frozen=True." if dataclasses.is_dataclass(field.initial) else error.rewrite,
             ) from error
         self.require_plain(t, field, wider)
         t.changed |= wider is not field.template
@@ -106,7 +111,7 @@ class Fields:
         for part in merging.parts_of(value):
             known = t.pool.options(part) if isinstance(part, Const | Symbol) else []
             if not isinstance(part, Const | Symbol | Number | Tuple | Maybe) or any(map(self.is_owner, known)):
-                kind = getattr(getattr(value, "type", None), "stands_for", None)
+                kind = _stands_for(value)
                 raise Unsupported(
                     f"Keeping {f'a {kind.__name__}' if kind else describe(part)} in {field}", FIXED_STORAGE
                 )
@@ -140,7 +145,7 @@ class Fields:
         elif _is_mutable_object(thing) and not self.is_owner(thing):
             self._owners[id(thing)] = region, path
             for name, value in vars(thing).items():
-                if name not in ("_outplay_arguments", "_outplay_spec"):
+                if name != "_outplay_arguments":
                     self._fields[id(thing), name] = Field(region, path, name, value)
                     self._adopt(value, region, (*path, name))
 
@@ -157,8 +162,10 @@ class Fields:
 
     def _make_home(self, t: Trace, field: Field) -> None:
         sample = self._sample(field)
-        self._home_for(t, field, sample)
-        pieces = [part for part in _contents(field.initial) if isinstance(part, list | np.ndarray)]
+        if type(sample) is dict and sample:
+            field.positions = {key: place for place, key in enumerate(sample)}
+        self._home_for(t, field, sample := field.as_stored(sample))
+        pieces = [part for part in _contents(field.initial) if isinstance(part, list | dict | np.ndarray)]
         others = [other for other in self._fields.values() if other is not field]
         everything = pieces + [part for other in others for part in _contents(other.initial)]
         for index, piece in enumerate(pieces):
@@ -173,14 +180,23 @@ class Fields:
         first = samples[0]
         if type(first) is np.ndarray and all(np.shape(s) == first.shape and s.dtype == first.dtype for s in samples):
             return ArrayHome(first.shape, arrays.dtype_of(first.dtype))
+        if isinstance(first, set | dict):
+            raise Unsupported(
+                f"{field}, {describe(Const(first))} whose keys change,", "Use an array, with an entry for each."
+            )
         if type(first) is not list or not first or any(type(s) is not list or len(s) != len(first) for s in samples):
             raise Unsupported(f"{field}, {describe(Const(first))} whose size or contents change,", FIXED_STORAGE)
         contents = [item for sample in samples for item in sample]
         if isinstance(contents[0], list | np.ndarray):
             return ListHome(len(first), Items(), self._home_for(t, field, *contents))
         items = Items()
-        items.template = functools.reduce(functools.partial(merging.widen, t), map(Const, contents))
+        items.template = merging.covering(t, [Const(item) for item in contents])
         return ListHome(len(first), items, None)
+
+
+def _stands_for(value: Value) -> Any:
+    """set or dict, for one that was made during play."""
+    return getattr(getattr(value, "type", None), "stands_for", None)
 
 
 def _is_mutable_object(thing: Any) -> bool:

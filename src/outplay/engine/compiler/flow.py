@@ -146,10 +146,7 @@ def _join(t: Trace, label: Label) -> Value:
 def _merged(t: Trace, edges: list[Edge], values: list[Value]) -> Value:
     if all(value is values[0] for value in values):
         return values[0]
-    template = values[0]
-    for value in values[1:]:
-        template = merging.widen(t, template, value)
-    merged = merging.instantiate(template, lambda _: t.name())
+    merged = merging.instantiate(merging.covering(t, values), lambda _: t.name())
     for edge, value in zip(edges, values, strict=True):
         with t.using(body=edge.moves):
             _move(t, [(merged, value)])

@@ -52,6 +52,8 @@ def fold(
     if not _is_constant(operands):
         if has_replacement or constants.count_cases(operands) > constants.MOST_CASES:
             return None
+        if function is str.split:
+            return lists.collect(t, constants.tabulate(t, lambda *things: tuple(apply(*things)), *operands.items))
         return constants.tabulate(t, lambda *things: _kept(function, apply(*things)), *operands.items)
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):

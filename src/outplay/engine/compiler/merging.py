@@ -5,7 +5,7 @@ A template is an ordinary Value whose codes are ignored. Its leaves are the numb
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from outplay.engine.compiler.values import (
     FLOATS,
     INT,
     NONE,
+    TEXT_AS_NUMBERS,
     TRUE,
     UNBOUND,
     ZERO,
@@ -41,6 +42,7 @@ from outplay.engine.compiler.values import (
     number,
 )
 
+_MOST_OPTIONS = 5000
 Leaf = Number | Pointer
 
 
@@ -72,6 +74,8 @@ def widen(t: Trace, template: Value, value: Value, to_limits: bool = False) -> V
         )
     if isinstance(template, Const | Symbol) and isinstance(value, Const | Symbol):
         options = t.pool.numbers(template) | t.pool.numbers(value)
+        if len(options) > _MOST_OPTIONS:
+            raise Unsupported(f"Text that can read in over {_MOST_OPTIONS} ways", TEXT_AS_NUMBERS)
         return _updated(template, Symbol(number("", INT, min(options), max(options)), options))
     if isinstance(template, List) != isinstance(value, List):
         held, other = (template, value) if isinstance(template, List) else (value, template)
@@ -107,10 +111,15 @@ def widen(t: Trace, template: Value, value: Value, to_limits: bool = False) -> V
     raise _mismatch(template, value)
 
 
+def covering(t: Trace, values: Sequence[Value]) -> Value:
+    """The narrowest template that covers them all."""
+    return functools.reduce(functools.partial(widen, t), values)
+
+
 def are_alike(t: Trace, values: tuple[Value, ...]) -> bool:
     """Whether one template covers them all."""
     try:
-        functools.reduce(functools.partial(widen, t), values or (NONE,))
+        covering(t, values or (NONE,))
     except Unsupported:
         return False
     return True

@@ -17,7 +17,17 @@ from outplay.engine.compiler.fields import Fields
 from outplay.engine.compiler.library import registry
 from outplay.engine.compiler.storage import Layout
 from outplay.engine.compiler.trace import Check, Trace, Unreachable
-from outplay.engine.compiler.values import INT, ZERO, Const, Pointer, Unsupported, Value, is_none, number
+from outplay.engine.compiler.values import (
+    INT,
+    TEXT_AS_NUMBERS,
+    ZERO,
+    Const,
+    Pointer,
+    Unsupported,
+    Value,
+    is_none,
+    number,
+)
 from outplay.engine.copying import copy_game
 from outplay.errors import Uncompilable
 from outplay.game import Game, Spec, spec_of
@@ -40,17 +50,16 @@ class Program:
     scratch_bytes: int
 
 
-def compile_game(game: Game, rng: Rng | None = None) -> Program:
+def compile_game(game: Game, rng: Rng, wanted: operations.Operations) -> Program:
     """Raises `Uncompilable`, naming the line, if the game uses Python that cannot be followed."""
     registry.load()
-    rng = rng or Rng()
     t = Trace(operations.place_of(game, "step"))
     t.pool = Pool()
     t.fields = Fields({"game": game, "rng": rng}, functools.cache(lambda: _after_reset(game)))
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))  # Tracing nests as deeply as the game's inlined calls and branches.
     try:
-        bodies, layouts = _trace_until_stable(t, game, rng)
+        bodies, layouts = _trace_until_stable(t, game, rng, wanted)
         text = "\n\n".join(code.render(name, *parts) for name, parts in bodies.items())
         functions = _define(text, bytes(t.pool.tables))
     except (SyntaxError, RecursionError) as error:
@@ -71,7 +80,7 @@ def _after_reset(game: Game) -> Game:
 
 
 def _trace_until_stable(
-    t: Trace, game: Game, rng: Rng
+    t: Trace, game: Game, rng: Rng, wanted: operations.Operations
 ) -> tuple[dict[str, tuple[str, code.Body]], tuple[Layout, Layout]]:
     t.restart = True
     for _ in range(_MOST_ROUNDS):
@@ -83,11 +92,11 @@ def _trace_until_stable(
         t.pool.clear_tables()
         t.checks[Check(operations.place_of(game, "legal"), operations.NO_LEGAL_ACTION)] = operations.STUCK
         bodies, refusals = {}, []
-        for operation in operations.for_game(game):
+        for name, operation in wanted.items():
             if operation is operations.legal and t.changed and not t.restart:
                 break  # What follows only reads the state, and can wait until that has settled.
             try:
-                bodies[operation.__name__] = _trace_operation(t, operation, game, rng)
+                bodies[name] = _trace_operation(t, name, operation, game, rng)
             except Unsupported as error:
                 refusals.append(Uncompilable(vars(error).get("place", t.place), str(error)))
         if not t.changed and not t.restart:
@@ -95,12 +104,12 @@ def _trace_until_stable(
                 raise refusals[0]
             return bodies, layouts
         t.round += 1
-    raise Uncompilable(t.place, "A value whose type keeps changing does not compile.")
+    raise Uncompilable(t.place, f"A value that keeps taking new forms does not compile. {TEXT_AS_NUMBERS}")
 
 
-def _trace_operation(t: Trace, operation: Any, game: Game, rng: Rng) -> tuple[str, code.Body]:
+def _trace_operation(t: Trace, entry: str, operation: Any, game: Game, rng: Rng) -> tuple[str, code.Body]:
     """The parameters and the body of one generated function."""
-    t.begin(operation.__name__)
+    t.begin(entry)
     t.place = operations.place_of(game, operation.__name__)
     names = list(inspect.signature(operation).parameters)
     arguments = [_argument(t, name, spec_of(game), game, rng) for name in names]
@@ -111,7 +120,7 @@ def _trace_operation(t: Trace, operation: Any, game: Game, rng: Rng) -> tuple[st
         t.do(f"return {returned}")
     except Unreachable:
         pass
-    records = [name for name in names if name in ("game", "rng", "out")]
+    records = [name for name in names if name in ("game", "rng", "out", "into")]
     setup: code.Body = [code.Do(f"{name} = address({name}_memory)") for name in (*records, "scratch")]
     setup.append(code.Do("tables = constant_tables()"))
     if t.allocates:
@@ -127,6 +136,10 @@ def _argument(t: Trace, name: str, spec: Spec, game: Game, rng: Rng) -> Value:
         offset, unit = (number(t.assign(f"{part} * 4"), INT, 0, 2**40) for part in ("start", "stride"))
         shape, roots = tuple(map(Const, spec.observation)), frozenset({arrays.OBSERVATION})
         return arrays.packed(t, Pointer("out"), offset, shape, np.dtype(np.float32), roots, unit)
+    if name == "into":  # Whoever passes it leaves room for every action.
+        return arrays.packed(t, Pointer("into"), ZERO, (Const(2**40),), np.dtype(np.int32), frozenset({name}))
+    if name == "first":
+        return number(name, INT, 0, 2**39)
     counts = {"action": spec.actions, "seat": spec.players}
     if name in counts:
         return number(name, INT, 0, counts[name] - 1) if counts[name] > 1 else ZERO

@@ -1,5 +1,6 @@
 """Where a game's state lies in its record, and moving it between the record and Python objects."""
 
+import functools
 import math
 import operator
 import struct
@@ -59,6 +60,7 @@ class Field:
     initial: Any
     template: Value = field(init=False)
     home: Home | None = None
+    positions: dict[Any, int] | None = None  # For a dict, whose values are kept as a list: each key's place.
     offset: int = 0
     changed_in_place: bool = False
     rebound: dict[str, Value] = field(default_factory=dict)  # Its type within each operation that assigns to it.
@@ -83,6 +85,12 @@ class Field:
     def value_in(self, root: Any) -> Any:
         return getattr(self.owner_in(root), self.name, None)
 
+    def as_stored(self, value: Any) -> Any:
+        return list(value.values()) if self.positions and value is not None else value
+
+    def as_attribute(self, stored: Any) -> Any:
+        return dict(zip(self.positions, stored, strict=True)) if self.positions else stored
+
 
 class Layout:
     """The record of one region: a game's state, or a random stream's. Unused bytes are always zero."""
@@ -96,19 +104,18 @@ class Layout:
 
     def pack(self, root: Any) -> np.ndarray:
         """A one-record array that holds `root`'s state."""
-        record = np.zeros(1, self.dtype)
+        record = bytearray(self.dtype.itemsize)
         for stored in self.fields:
-            data = self._encode(stored.home or stored.template, stored.value_in(root))
-            record.view(np.uint8)[stored.offset : stored.offset + len(data)] = np.frombuffer(data, np.uint8)
-        return record
+            data = self._encode(stored.home or stored.template, stored.as_stored(stored.value_in(root)))
+            record[stored.offset : stored.offset + len(data)] = data
+        return np.frombuffer(record, self.dtype)
 
     def unpack(self, record: np.void, root: Any) -> None:
         """Give `root` the state in `record`."""
         data = record.tobytes()
         for stored in self.fields:
-            setattr(
-                stored.owner_in(root), stored.name, self._decode(stored.home or stored.template, data[stored.offset :])
-            )
+            value = self._decode(stored.home or stored.template, data[stored.offset :])
+            setattr(stored.owner_in(root), stored.name, stored.as_attribute(value))
 
     def _encode(self, form: Home | Value, thing: Any) -> bytes:
         match form:
@@ -118,7 +125,7 @@ class Layout:
                 return np.asarray(thing, dtype).reshape(shape).tobytes().ljust(form.size, b"\0")
             case ListHome(_, items, rows):
                 return b"".join(self._encode(rows or items.shared.template or Const(None), item) for item in thing)
-        pairs = zip(merging.leaves(form), self._leaf_values(form, thing), strict=True)
+        pairs = zip(_leaves(form), self._leaf_values(form, thing), strict=True)
         return b"".join(struct.pack(_format(leaf), value).ljust(memory.CELL, b"\0") for leaf, value in pairs)
 
     def _leaf_values(self, template: Value, thing: Any) -> Iterator[Any]:
@@ -129,9 +136,7 @@ class Layout:
                 yield next(n for n in sorted(options) if _equal(self._pool.things[n], thing))
             case Maybe(present, inner):
                 yield from self._leaf_values(present, thing is not None)
-                blanks = (
-                    min(max(0, leaf.low), leaf.high) for leaf in merging.leaves(inner) if isinstance(leaf, Number)
-                )
+                blanks = (min(max(0, leaf.low), leaf.high) for leaf in _leaves(inner) if isinstance(leaf, Number))
                 yield from blanks if thing is None else self._leaf_values(inner, thing)
             case Tuple(items, kind):
                 parts = (
@@ -149,7 +154,7 @@ class Layout:
             case ListHome(length, items, rows):
                 item, size = rows or items.shared.template or Const(None), form.item_size
                 return [self._decode(item, data[i * size : (i + 1) * size]) for i in range(length)]
-        leaves = enumerate(merging.leaves(form))
+        leaves = enumerate(_leaves(form))
         return self._rebuilt(form, (struct.unpack_from(_format(leaf), data, i * memory.CELL)[0] for i, leaf in leaves))
 
     def _rebuilt(self, template: Value, values: Iterator[Any]) -> Any:
@@ -173,6 +178,11 @@ class Layout:
                 )
         assert isinstance(template, Const)
         return template.value
+
+
+@functools.lru_cache(maxsize=4096)
+def _leaves(template: Value) -> list[Number | Pointer]:
+    return merging.leaves(template)
 
 
 def is_unmade(thing: Any) -> bool:

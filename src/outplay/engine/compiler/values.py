@@ -31,11 +31,15 @@ Kinds = frozenset[Any]
 Roots = frozenset[Any]  # The storage that a reference may point into: fields, constants, temporaries and `out`.
 
 
+TEXT_AS_NUMBERS = "Keep numbers, or a list of single characters, and make text only in draw."
+
+
 class Unsupported(Exception):
     """Python that the compiler cannot follow: what it is, and how it could be written instead."""
 
     def __init__(self, what: str, rewrite: str = "") -> None:
         super().__init__(f"{what} does not compile. {rewrite}".strip())
+        self.rewrite = rewrite
 
 
 @dataclass_transform(eq_default=False)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from outplay.engine.compiler import arrays, constants, flow, operators, scalars
+from outplay.engine.compiler.library.basics import require_exact
 from outplay.engine.compiler.library.registry import emits, helper, replaces
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
@@ -25,6 +26,7 @@ from outplay.engine.compiler.values import (
     number,
 )
 
+_KEYS_CHANGE = "a dict in `self` gains or loses a key. Give it all its keys in __init__"
 _BUCKETS = 256
 _ABSENT: Any = object()
 
@@ -263,6 +265,36 @@ class DefaultDict(Dict):
     def missing(self, key: Any) -> Any:
         value = self[key] = self.factory()
         return value
+
+
+@dataclass(frozen=True)
+class _FixedKeys:
+    """Stands for `_Keys` in a dict that is part of the state."""
+
+    positions: dict[Any, int]
+
+    @property
+    def stored(self) -> Any:
+        return tuple(self.positions)
+
+    def find(self, key: Any) -> int:
+        return self.positions.get(key, -1)
+
+    def append(self, key: Any) -> None:
+        require_exact(False, _KEYS_CHANGE)
+
+    remove = append
+
+
+@helper
+def kept_dict(positions: dict[Any, int], held: Any) -> Any:
+    return None if held is None else Dict(_FixedKeys(positions), held)  # type: ignore[arg-type]
+
+
+@helper
+def dict_values(given: Dict, keys: tuple[Any, ...]) -> Any:
+    require_exact(len(given) == len(keys) and all(a == b for a, b in zip(given, keys, strict=False)), _KEYS_CHANGE)
+    return given.held
 
 
 @replaces(dict, dict.copy)
