@@ -54,6 +54,14 @@ def test_edits_to_a_game_a_helper_or_a_constant_take_effect(write_game, tmp_path
         assert Runner(game).refusal is None and op.evaluate("random", game).mean == factor * (gain + offset)
 
 
+def test_each_game_gets_the_helper_that_lies_beside_it(write_game, tmp_path):
+    for gain in 1, 2:
+        (tmp_path / str(gain)).mkdir()
+        (tmp_path / str(gain) / "twin.py").write_text(f"GAIN = {gain}")
+        path = write_game("self.score[0] = twin.GAIN", top="import twin", name=f"{gain}/game.py")
+        assert op.evaluate("random", path, games=1).mean == gain
+
+
 def test_a_file_edited_after_loading_still_means_the_loaded_code(write_game):
     game = op.make_game(write_game("self.score[0] += 1", name="edited.py"))
     write_game("self.score[0] -= 1", name="edited.py")

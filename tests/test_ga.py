@@ -23,7 +23,7 @@ def test_crossover(crossover, least, most):
 
 @pytest.mark.parametrize("rate", [0.05, 1])
 def test_mutation_has_its_rate_and_sizes_and_anneals(rate):
-    sizes = {"weight_mutation": 2, "bias_mutation": 0.4, "annealing": 0.5}
+    sizes = {"weight_mutation": 2, "bias_mutation": 0.4, "annealing": 0.5, "annealing_floor": 0}
     children = children_of_zeros_and_ones(parents=1, mutation_rate=rate, **sizes)
     assert np.mean(children != 0) == pytest.approx(rate, rel=0.05)
     for genes, size in (children[:, ::2], 2), (children[:, 1::2], 0.4):

@@ -26,7 +26,7 @@ class Actions:
         self.values: list[Any]
         if isinstance(space, spaces.Discrete):
             count = whole_number("The number of actions", space.n, 1, MOST_ACTIONS)
-            self.values = list(range(int(space.start), int(space.start) + count))
+            self.values = list(space.start + np.arange(count, dtype=space.dtype))  # As `space.sample` gives them.
             self.names = tuple(map(str, self.values))
             return
         dimensions = _dimensions(space, levels)
@@ -40,7 +40,7 @@ class Actions:
     def value(self, action: int) -> Any:
         """What the environment's `step` takes. An array is a copy, since some environments change it."""
         value = self.values[action]
-        return value if type(value) is int else value.copy()
+        return value.copy() if type(value) is np.ndarray else value
 
     def legal(self, seen: Any, info: Any) -> list[Any] | None:
         """Whether each action may be played, by a mask in the observation or the info. None where there is no mask."""

@@ -36,6 +36,11 @@ class Runner:
         except Uncompilable as refusal:
             self._give_up(refusal)
 
+    @property
+    def expects_speed(self) -> bool:
+        """Whether the game itself allows compiling. Defaults follow this, so that debugging does not change them."""
+        return self.refusal is None and not getattr(self.game, "_outplay_bridge", False)
+
     def run(self, work: Callable[[Machine], Result]) -> Result:
         """`work(machine)`, done again uncompiled if the game turns out to need that. Seeds make the two agree."""
         try:

@@ -24,15 +24,18 @@ _UNIFORM = -1  # In place of the gene at which a child switches from one parent 
 class GASettings:
     population: int = setting(200, "Candidates in each generation.", 2, 10_000_000)
     parents: float = setting(0.05, "How many of the best breed: a count, or below 1 a fraction of the population.", 0)
-    elites: int | None = setting(None, "How many of the best survive unchanged. By default, the parents.", 0)
+    elites: int | None = setting(None, "How many of the best survive unchanged. By default, a third of the parents.", 0)
     games: int = setting(10, "Games that each candidate plays. All candidates play the same ones.", 1, 1_000_000)
     crossover: Literal["uniform", "single-point", "none"] = setting("uniform", "How two parents' genes are mixed.")
-    mutation_rate: float = setting(0.1, "The chance that each gene mutates.", 0, 1)
+    mutation_rate: float = setting(0.05, "The chance that each gene mutates.", 0, 1)
     weight_mutation: float = setting(0.5, "The standard deviation of a weight's mutation.", 0, 1000)
-    bias_mutation: float = setting(0.5, "The standard deviation of a bias's mutation.", 0, 1000)
-    initial_size: float = setting(0.2, "The spread of the first weights, in mutations. Biases start at 0.", 0, 1000)
-    annealing: float = setting(1.0, "Mutations are scaled by this again in each generation; 1 keeps their size.", 0, 1)
-    annealing_floor: float = setting(0.1, "The smallest scale that annealing leads to.", 0, 1)
+    bias_mutation: float = setting(0.25, "The standard deviation of a bias's mutation.", 0, 1000)
+    initial_size: float = setting(0.1, "The spread of the first weights, in mutations.", 0, 1000)
+    initial_bias: float = setting(0.7, "The first biases. Above 0, every relu unit starts out active.", -1000, 1000)
+    annealing: float = setting(
+        0.994, "Mutations are scaled by this again in each generation; 1 keeps their size.", 0, 1
+    )
+    annealing_floor: float = setting(0.3, "The smallest scale that annealing leads to.", 0, 1)
 
     def __post_init__(self) -> None:
         if self.parents <= 0 or self.parents > self.population or (self.parents > 1 and self.parents % 1):
@@ -49,7 +52,7 @@ class GASettings:
 
     @property
     def elite_count(self) -> int:
-        return min(self.parent_count, self.population // 2) if self.elites is None else self.elites
+        return max(self.parent_count // 3, 1) if self.elites is None else self.elites
 
 
 class GeneticAlgorithm:
@@ -72,7 +75,8 @@ class GeneticAlgorithm:
         settings, rng = self.settings, generator(self._seed, Purpose.BREEDING, self._generation)
         if self._generation == 0:
             rng.standard_normal(dtype=np.float32, out=self._population)
-            self._population *= np.float32(settings.initial_size * settings.weight_mutation) * ~self._is_bias
+            self._population *= np.float32(settings.initial_size * settings.weight_mutation)
+            self._population[:, self._is_bias] = settings.initial_bias
             return self._population
         elites = settings.elite_count
         count, genes = settings.population - elites, len(self._sizes)

@@ -12,7 +12,7 @@ from outplay.files import write_atomically
 
 _WIDTH, _HEIGHT = 960, 560
 _LEFT, _TOP, _RIGHT, _BOTTOM = 84, 64, _WIDTH - 36, _HEIGHT - 64
-_COLORS = ("#9aa5b5", "#f0a848", "#1a8f55")  # The last line is the one that matters most.
+_COLORS = ("#b9c1cd", "#e8962e", "#1a8f55")  # The last line is the one that matters most.
 
 
 def line_chart(path: Path, title: str, x_label: str, xs: Sequence[float], lines: Mapping[str, Sequence[float]]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from outplay import games
-from outplay.engine.blame import summary, user_line
+from outplay.engine.blame import is_users, summary, user_line
 from outplay.errors import GameError, OutplayError, unknown
 from outplay.game import Game, spec_of
 from outplay.runs.identity import GameIdentity
@@ -124,10 +124,8 @@ def _run_file(path: Path) -> types.ModuleType:
     module = types.ModuleType(f"outplay_file_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    before = dict(sys.modules)
-    saved = sys.dont_write_bytecode, sys.pycache_prefix
+    folder, loaded, wrote_bytecode = str(path.parent), set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, folder)
     try:
         sys.dont_write_bytecode = True
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
@@ -136,9 +134,12 @@ def _run_file(path: Path) -> types.ModuleType:
     except (Exception, SystemExit) as error:
         raise _blamed(error, f"Loading {path}") from error
     finally:
-        sys.dont_write_bytecode, sys.pycache_prefix = saved
-        for name in sys.modules.keys() - before.keys():  # So that the next load reads the helpers afresh.
-            if Path(getattr(sys.modules[name], "__file__", None) or "/").parent == path.parent:
+        sys.dont_write_bytecode = wrote_bytecode
+        sys.path.remove(folder)
+        sys.path += [folder] * (folder not in sys.path)  # Last, where its files cannot hide a library's.
+        for name in sys.modules.keys() - loaded:  # So that the next load reads the helpers afresh.
+            file = getattr(sys.modules[name], "__file__", None)
+            if file and is_users(file) and Path(file).is_relative_to(folder):
                 del sys.modules[name]
     return module
 

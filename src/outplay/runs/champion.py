@@ -34,7 +34,7 @@ def challenge(
 ) -> Verdict:
     """Screen the challengers on a few games. If the best looks good enough, it meets the champion on more.
 
-    Every game is new, and the champion plays each duel too, so a lucky score wears off.
+    Every game is new, and a champion that seems to have won plays the duel too, so a lucky score wears off.
     `effort` is the number of games in an iteration of training.
     """
     screening = max(effort // _SCREENING_SHARE, _LEAST_SCREENING)
@@ -42,13 +42,17 @@ def challenge(
     best, screened = challengers[margins.mean(1).argmax()], float(margins.mean(1).max())
     if screened < champion.score:
         return Verdict(champion, screened, steps)
-    games = max(effort // _DUEL_SHARE, _LEAST_DUEL)
-    duellists = np.stack([best, champion.weights] if champion.games else [best])
-    margins, more = rollouts.against_random(duellists, game_seeds(games, seed, Purpose.DUEL, iteration))
-    score = float(margins[0].mean())
-    if champion.games:
-        pooled = champion.score + (margins[1].mean() - champion.score) * games / (champion.games + games)
-        champion = champion._replace(score=float(pooled), games=champion.games + games)
+    if not champion.games:
+        return Verdict(Champion(best, screened, screening, iteration), screened, steps)
+    seeds = game_seeds(max(effort // _DUEL_SHARE, _LEAST_DUEL), seed, Purpose.DUEL, iteration)
+    margins, more = rollouts.against_random(best[None], seeds)
+    score, steps = float(margins.mean()), steps + more
+    if score < champion.score:
+        margins, more = rollouts.against_random(champion.weights[None], seeds)
+        games, steps = champion.games + len(seeds), steps + more
+        champion = champion._replace(
+            score=champion.score + float((margins - champion.score).sum()) / games, games=games
+        )
     return Verdict(
-        Champion(best, score, games, iteration) if score >= champion.score else champion, screened, steps + more
+        Champion(best, score, len(seeds), iteration) if score >= champion.score else champion, screened, steps
     )

@@ -1,6 +1,7 @@
 """`play`: a person takes a seat, in the terminal."""
 
 import contextlib
+import re
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -31,6 +32,7 @@ class Person:
 
     def __init__(self, names: tuple[str, ...], console: Console) -> None:
         self._names, self._console = names, console
+        self._unread: list[str] = []
         lowered = [name.lower() for name in names]
         self._keys = {
             key: lowered.index(name)
@@ -49,10 +51,15 @@ class Person:
 
     def _pressed(self, match: Match) -> int:
         self._console.print("Arrow keys or WASD to move, q to quit.")
-        while (key := typer.getchar()) != "q":
+        while (key := self._next_key()) != "q":
             if key in self._keys and match.legal[self._keys[key]]:
                 return self._keys[key]
         raise EOFError
+
+    def _next_key(self) -> str:
+        if not self._unread:  # Keys that are pressed in quick succession arrive together.
+            self._unread = re.findall(r"\x1b[\[O].|à.|.", typer.getchar(), re.DOTALL)
+        return self._unread.pop(0) if self._unread else "q"
 
     def _typed(self, match: Match) -> int:
         allowed = {self._names[action]: int(action) for action in match.legal.nonzero()[0]}

@@ -176,7 +176,7 @@ def _fresh_score(agent: Agent, rollouts: Rollouts, seed: int) -> Evaluation:
 def _draw_curve(path: Path, history: list[Row], plan: Plan) -> None:
     from outplay.pictures.chart import line_chart
 
-    lines = {name: [getattr(row, name) for row in history] for name in ("training", "challenger", "champion")}
+    lines = {name: [getattr(row, name) for row in history] for name in ("challenger", "training", "champion")}
     with archive.writing(path):
         line_chart(
             path, f"{plan.game.name}, by {plan.method}: score", "iteration", [row.iteration for row in history], lines

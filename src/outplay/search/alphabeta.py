@@ -93,7 +93,7 @@ class AlphaBeta(Deepening):
             return None
         score = int(job[SCORE])
         exact = not job[HORIZONS] or abs(score) > OUTRIGHT - PROVEN
-        return Analysis(int(job[ACTION]), _value_of(score), exact, int(job[NODES]), depth)
+        return Analysis(int(job[ACTION]), _value_of(score), exact, int(job[NODES]), depth, leaves=int(job[HORIZONS]))
 
 
 class _Chance(Exception):

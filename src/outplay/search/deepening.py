@@ -3,7 +3,7 @@
 import abc
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from outplay.engine.copying import copy_game
@@ -29,16 +29,12 @@ class Deepening(Searcher):
     def _analyse(self, machine: Machine, match: Match, detailed: bool) -> Analysis:
         depth, deadline, position = self.settings.depth, self._deadline(), match.position()
         self._start(machine, position, match)
-        best, nodes = self._search(1, ANY_ACTION, math.inf), 0
-        assert best and best.depth
-        for deeper in range(2, (depth or DEEPEST) + 1):
-            nodes += best.nodes
-            if best.exact or not (found := self._search(deeper, ANY_ACTION, deadline)):
+        done: list[Analysis] = []
+        while len(done) < (depth or DEEPEST) and not (done and done[-1].exact):
+            if not (found := self._search(len(done) + 1, ANY_ACTION, deadline if done else math.inf)):
                 break
-            best = found
-        else:
-            nodes += best.nodes
-        best.nodes = nodes
+            done.append(found)
+        best = replace(done[-1], nodes=sum(each.nodes for each in done), leaves=sum(each.leaves for each in done))
         if detailed:
             self._explain(machine, position, match, best)
         return best

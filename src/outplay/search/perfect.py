@@ -175,7 +175,7 @@ class Perfect(Searcher):
                     break
             if not verdict.best:
                 raise OutplayError(
-                    f"The search hooks of {type(position).__name__} contradict its rules. Run `outplay check`."
+                    f"The search hooks of {type(position).__name__} contradict its rules. Try it without them."
                 )
             return verdict
 

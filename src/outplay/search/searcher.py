@@ -44,6 +44,7 @@ class Analysis:
     depth: int | None = None
     values: dict[int, float] = field(default_factory=dict)
     line: list[int] = field(default_factory=list)
+    leaves: int = 0  # The positions that were given an estimate.
 
 
 class Searcher(abc.ABC):

@@ -1,0 +1,17 @@
+"""Run benchmarks side by side with their peers: `python benchmarks/run.py [NAME...]`. With no name, all of them."""
+
+import importlib
+import sys
+
+from harness import Missing
+
+NAMES = ("snake", "scaling", "compiling", "cartpole_neat", "searching", "matches")
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or NAMES:
+        print(f"\n{name}")
+        try:
+            for label, result in importlib.import_module(name).measure():
+                print(f"  {label}: {result}", flush=True)
+        except (Missing, ModuleNotFoundError) as missing:
+            print(f"  skipped, for want of {missing}")
