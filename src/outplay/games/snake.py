@@ -110,15 +110,17 @@ class Snake(op.Game):
         left, right = gaps_around(self.rows[y], x)
         up_left, down_right = gaps_around(self.falling[x - y + self.width], x)
         down_left, up_right = gaps_around(self.rising[x + y], x)
-        gaps = [up, up_right, right, down_right, down, down_left, left, up_left]
-        first = self.heading - 3
+        gaps, first = 0, self.heading - 3  # A byte for each way, which is then rotated to start at the first ray.
+        for way, gap in enumerate((up, up_right, right, down_right, down, down_left, left, up_left)):
+            gaps |= shift_left(gap, 8 * way)
+        gaps = shift_right(gaps, 8 * first) | shift_left(gaps, -8 * first)
         for ray in range(7):
-            out[ray] = self.nearness[gaps[(first + ray) & 7]]
+            out[ray] = self.nearness[gaps >> 8 * ray & 63]
 
         food_y, food_x = divmod(self.food, self.width)
         between, way = divmod(int(self.sightings[food_y - y + self.width, food_x - x + self.width]), 8)
         ray = (way - first) & 7
-        seen = (ray != 7) & (between < gaps[way])  # `and` would branch, unpredictably.
+        seen = (ray != 7) & (between < gaps >> 8 * ray & 63)  # `and` would branch, unpredictably.
         out[7 + min(ray, 6)] = self.nearness[between if seen else 64]
 
     def draw(self, canvas: op.Canvas) -> None:

@@ -34,7 +34,7 @@ def line_chart(path: Path, title: str, x_label: str, xs: Sequence[float], lines:
         pen.text((float(across(tick)), _BOTTOM + 10), f"{tick:g}", "#556", font, "mt")
     pen.text(((_LEFT + _RIGHT) / 2, _BOTTOM + 36), x_label, "#556", font, "mt")
     pen.text((_LEFT, _TOP / 2), title, "#112", ImageFont.load_default(20), "lm")
-    starts = np.unique(np.linspace(0, len(xs), (_RIGHT - _LEFT) // 2, endpoint=False).astype(int))
+    starts = np.linspace(0, len(xs), min(len(xs), (_RIGHT - _LEFT) // 2), endpoint=False).astype(int)
     for index, (name, ys) in enumerate(lines.items()):
         color = _COLORS[(index - len(lines)) % len(_COLORS)]
         means = [np.add.reduceat(np.array(part, float), starts) / np.diff([*starts, len(xs)]) for part in (xs, ys)]

@@ -11,7 +11,7 @@ from outplay.seeds import Purpose, game_seeds
 
 _SCREENING_SHARE = 128  # Each challenger gets this fraction of an iteration's games to earn a duel.
 _LEAST_SCREENING = 2
-_DUEL_SHARE, _LEAST_DUEL = 16, 6
+_DUEL_SHARE, _LEAST_DUEL = 32, 6
 
 
 class Champion(NamedTuple):
