@@ -1,6 +1,7 @@
 """The passes that need no game, each on its own."""
 
 import ast
+import functools
 import itertools
 import operator
 import random
@@ -59,17 +60,17 @@ def interpret(body, names):
             return label
 
 
+def notes_from(run, seed):
+    notes, coins = [], random.Random(seed)
+    run({"note": notes.append, "toss": lambda: notes.append("toss") or coins.random() < 0.5})
+    return notes
+
+
 def test_printed_python_follows_the_jumps():
     for seed in range(400):
-        body, runs = random_body(random.Random(seed), [], 4, itertools.count()), []
-        for run in (
-            (lambda names: interpret(body, names)),
-            (lambda names: exec(code.render("f", "", body) + "f()", names)),
-        ):  # noqa: B023
-            notes, coins = [], random.Random(seed)
-            run({"note": notes.append, "toss": lambda: notes.append("toss") or coins.random() < 0.5})  # noqa: B023
-            runs.append(notes)
-        assert runs[0] == runs[1], seed
+        body = random_body(random.Random(seed), [], 4, itertools.count())
+        printed = functools.partial(exec, code.render("f", "", body) + "f()")
+        assert notes_from(printed, seed) == notes_from(functools.partial(interpret, body), seed), seed
 
 
 def test_liveness_follows_loops_and_closures():

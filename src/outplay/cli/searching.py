@@ -74,9 +74,7 @@ def solve(
             print(found.unsolved + (f"\nIts value is {' and '.join(limits)}." if limits else ""))
         else:
             how = f"Play {found.name}." if found.name else "The game is over."
-            print(
-                f"A {found.outcome} for the player to move, with value {found.value:g}. {how} ({found.nodes:,} positions)"
-            )
+            print(f"A {found.outcome} for the mover, with value {found.value:g}. {how} ({found.nodes:,} positions)")
 
 
 def arena(

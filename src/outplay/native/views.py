@@ -27,7 +27,7 @@ class _Records:
     def __init__(self, array: NDArray[Any]) -> None:
         def field(column: NDArray[Any]) -> property:
             read: Callable[[int], Any] = column.item if column.ndim == 1 else column.__getitem__
-            return property(read, column.__setitem__)  # type: ignore[arg-type]
+            return property(read, column.__setitem__)
 
         fields = {name: field(array[name]) for name in array.dtype.names or ()}
         self._length, self._record = len(array), type("Record", (int,), {"__slots__": (), **fields})

@@ -169,7 +169,7 @@ def count_errors(
     compiled: bool = True,
     progress: bool = False,
 ) -> Blunders:
-    """In how many of a file's positions the agent's move worsens the win, draw or loss. The file's values are trusted."""
+    """Count the positions in which the agent's move worsens the win, draw or loss. The file's values are trusted."""
     made, (player,) = seat_players(game, rules, agent)
     runner = Runner(made, compiled)
     toolkit_for(made)

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from outplay.engine.rollouts import Rollouts
 from outplay.native.primitives import Floats
 from outplay.seeds import Purpose, game_seeds

@@ -68,7 +68,7 @@ class Graph:
         self._machine.put(self._games, self.size, position)
 
     def settle(self, keep_going: Callable[[], bool]) -> bool:
-        """Find every position's value, once `explore` is done. After n sweeps, each is that of play cut off at n moves."""
+        """Find every value, once `explore` is done. After n sweeps, each is that of play cut off at n moves."""
         if self._settled_nodes == self.size:
             return True
         nodes, counts = self._nodes[: self.size], self._work.counts

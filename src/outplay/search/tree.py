@@ -1,4 +1,4 @@
-"""The kernel of Monte Carlo tree search: UCT (Kocsis and Szepesvári, 2006), with proofs (after Winands and others, 2008).
+"""The kernel of Monte Carlo tree search: UCT (Kocsis and Szepesvári, 2006), with proofs (Winands et al., 2008).
 
 A node is an action, with the mean margin that it has brought the player who chose it. The tree stores no positions:
 each simulation replays its way down from the root. Where an action has chance, each position that it leads to gets a
