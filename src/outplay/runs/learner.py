@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from outplay.errors import OutplayError
-from outplay.evolution.methods import optimiser_named
+from outplay.evolution.methods import FRUGAL, optimiser_named
 from outplay.native.primitives import Floats
 from outplay.networks.dense import Dense
 from outplay.networks.network import Network
@@ -20,7 +20,6 @@ from outplay.runs.agent import Agent
 from outplay.seeds import checked_seed
 from outplay.settings import make_settings
 
-_DEFAULTS = {"population": 50, "parents": 0.12}  # Games that a program plays itself are slow, so generations are small.
 _TRIAL_GAMES = 3  # For each favourite, and at least as many as a candidate plays.
 
 
@@ -47,7 +46,7 @@ class Learner:
     ) -> None:
         kind = optimiser_named(method)
         self.layout, self.method, self._seed = Dense(layers, activation), method, checked_seed(seed)
-        self.settings = make_settings(kind.Settings, {**_DEFAULTS, **settings, "games": games})
+        self.settings = make_settings(kind.Settings, {**FRUGAL, **settings, "games": games})
         self._optimiser = kind(self.layout.is_bias(), self.settings, self._seed)
         self.generation, self.games_played, self.finished = 0, 0, False
         self._champion: Floats | None = None

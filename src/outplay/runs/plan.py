@@ -9,7 +9,7 @@ from typing import Any
 
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.evolution.methods import optimiser_named
+from outplay.evolution.methods import FRUGAL, optimiser_named
 from outplay.networks.dense import Dense
 from outplay.runs.identity import GameIdentity
 from outplay.seeds import checked_seed
@@ -17,17 +17,6 @@ from outplay.settings import convert, make_settings, whole_number
 
 DEFAULT_SECONDS, DEFAULT_SECONDS_UNCOMPILED = 10.0, 30.0
 SECONDS_FOR_TARGET = 600.0  # A target may never be reached, so alone it still has a limit.
-# Uncompiled games are dear. So generations are small, and networks start as tanh near zero, where they are almost
-# linear and a simple policy is found in the fewest games.
-_WHEN_UNCOMPILED = {
-    "population": 50,
-    "games": 1,
-    "parents": 0.12,
-    "mutation_rate": 0.1,
-    "initial_size": 1,
-    "initial_bias": 0,
-    "bias_mutation": 0.1,
-}
 
 
 @dataclass(frozen=True)
@@ -66,7 +55,8 @@ class Plan:
         """`choices` has any of `method`, `hidden`, `activation` and `seed`."""
         method, spec = choices.get("method", "ga"), runner.spec
         hidden = hidden_sizes(choices["hidden"]) if "hidden" in choices else (16,)
-        suited, activation = ({}, "relu") if runner.expects_speed else (_WHEN_UNCOMPILED, "tanh")
+        # Near zero, a tanh network is almost linear, so a simple policy is found in the fewest games.
+        suited, activation = ({}, "relu") if runner.expects_speed else (FRUGAL, "tanh")
         layout = Dense((spec.inputs, *hidden, spec.actions), choices.get("activation", activation))
         made = make_settings(optimiser_named(method).Settings, {**suited, **settings})
         return cls(GameIdentity.of(runner.game), method, made, layout, checked_seed(choices.get("seed", 0)))
