@@ -55,6 +55,7 @@ class Game:
     """
 
     _outplay_arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    _outplay_bridge = False  # True where another library holds the position, so it cannot be compiled or copied.
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         game = super().__new__(cls)

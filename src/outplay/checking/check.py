@@ -43,7 +43,7 @@ def check(
     runner, problems = None, list[str]()
     try:
         runner = Runner(resolve_game(game, rules), quiet=True)
-        if not isinstance(game, Game) and not getattr(runner.game, "_outplay_bridge", False):
+        if not isinstance(game, Game) and not runner.game._outplay_bridge:
             if name := first_difference(runner.game, resolve_game(type(runner.game), rules)):
                 problems.append(
                     f"__init__ gives self.{name} a different value on each run. Draw it in reset, from `rng`."

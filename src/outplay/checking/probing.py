@@ -40,7 +40,7 @@ def probe(runner: Runner, seed: int, seconds: float) -> Probe:
     """Raises `GameError` for a fault that stops play."""
     python, fast = Match(Runner(runner.game, compiled=False), seed), Match(runner, seed)
     found, deadline = Probe(), time.monotonic() + seconds
-    is_bridge = getattr(runner.game, "_outplay_bridge", False)
+    is_bridge = runner.game._outplay_bridge
 
     def has_time() -> bool:
         return time.monotonic() < deadline + 10 * seconds * (len(found.observations) < _LEAST_MOVES)

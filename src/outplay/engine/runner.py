@@ -26,7 +26,7 @@ class Runner:
         self._quiet, self._lock = quiet, threading.Lock()
         self._toolkit = toolkit or Toolkit(PLAYING)
         self._companions: dict[Callable[[Game], Toolkit], Runner] = {}
-        if not compiled or getattr(game, "_outplay_bridge", False):
+        if not compiled or game._outplay_bridge:
             self.machine = InterpretedMachine(game, self._toolkit)
             return
         from outplay.engine.compiled import CompiledMachine
@@ -39,7 +39,7 @@ class Runner:
     @property
     def expects_speed(self) -> bool:
         """Whether the game itself allows compiling. Defaults follow this, so that debugging does not change them."""
-        return self.refusal is None and not getattr(self.game, "_outplay_bridge", False)
+        return self.refusal is None and not self.game._outplay_bridge
 
     def run(self, work: Callable[[Machine], Result]) -> Result:
         """`work(machine)`, done again uncompiled if the game turns out to need that. Seeds make the two agree."""

@@ -68,7 +68,7 @@ def _stand_in(collector: _Collector, original: Any, linked: Callable[[], Any]) -
         return lowering.LOWERINGS[original.__name__]
     function, flags = linked(), compiler.Flags()
     # Without reference counts, kernels allocate nothing, and their machine code needs nothing of Numba's to run.
-    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", "outlined" not in vars(original)
+    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", True
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
 
     @functools.cache

@@ -41,12 +41,6 @@ def slot(declaration: Function) -> Function:
     return cast(Function, Slot(declaration.__name__))
 
 
-def outlined(function: Function) -> Function:
-    """Keep one copy of this function's machine code, where others are copied into each caller."""
-    vars(function)["outlined"] = True
-    return function
-
-
 def native(function: Function) -> Function:
     """Compile this part of a kernel even when the rest runs in Python."""
     vars(function)["native"] = True

@@ -19,7 +19,7 @@ def toolkit_for(game: Game) -> Toolkit:
             f"{name} is declared with hidden=True, and a search would see what its players may not, such as the order"
             " of a deck. Train an agent for it with `outplay train`."
         )
-    if getattr(game, "_outplay_bridge", False):
+    if game._outplay_bridge:
         raise OutplayError(f"A search has to copy positions, and those of {name} cannot be. Use `outplay train`.")
 
     def hooked(hook: str, using: Any, without: Any) -> Any:
