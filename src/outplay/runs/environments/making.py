@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 from outplay.bridges.finding import import_extra
 from outplay.engine.match import Player, RandomPlayer
 from outplay.engine.runner import Runner
-from outplay.errors import OutplayError
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.environments.conventions import Illegal
-from outplay.runs.players import PlayerSource, seat_players
+from outplay.runs.players import PlayerSource, seat_opponents
 from outplay.settings import whole_number
 
 if TYPE_CHECKING:
@@ -90,8 +89,6 @@ def to_pettingzoo(
 def _seated(
     game: GameSource, rules: Mapping[str, Any] | None, vs: PlayerSource | None, seat: int | None, compiled: bool
 ) -> tuple[Runner, Player, int | None]:
-    made, (opponent,) = seat_players(game, rules, "random" if vs is None else vs)
+    made, (opponent,) = seat_opponents(game, rules, vs)
     runner = Runner(made, compiled)
-    if vs is not None and runner.spec.players == 1:
-        raise OutplayError(f"{type(made).__name__} has one player, so there is nobody to play against. Leave out vs.")
     return runner, opponent, None if seat is None else whole_number("seat", seat, 0, runner.spec.players - 1)
