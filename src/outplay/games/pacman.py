@@ -1,0 +1,388 @@
+"""Pac-Man."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+import outplay as op
+from outplay.bits import count, trailing_zeros
+from outplay.maps import Map, read_map
+
+MAZES = {
+    "medium": """
+        #####################
+        #.....#.......#....o#
+        #.###.#.#####.#.###.#
+        #...#...........#...#
+        ###.#.####-####.#.###
+        _.....#  G G  #....._
+        ###.#.#########.#.###
+        #...#.....F.....#...#
+        #.###.#.#####.#.###.#
+        #o....#...P...#.....#
+        #####################
+    """,
+    "arcade": """
+        ############################
+        #o.......##......##.......o#
+        #.##.###.##.####.##.###.##.#
+        #.##.###.##.####.##.###.##.#
+        #.##.###....####....###.##.#
+        #.##.###.##.####.##.###.##.#
+        #........##......##........#
+        ####.######.####.######.####
+        ####.######.####.######.####
+        _   ........####........   _
+        ####.###.##########.###.####
+        ####.###.##########.###.####
+        #....###            ###....#
+        #.###### ####--#### ######.#
+        #.###### #        # ######.#
+        #....... # G GG G # .......#
+        #.##.### #        # ###.##.#
+        #.##.### ########## ###.##.#
+        #.##.###     F      ###.##.#
+        #.##.###.##.####.##.###.##.#
+        #.##.....##.####.##.....##.#
+        #.##.######.####.######.##.#
+        _....######..P ..######...._
+        ####.######.####.######.####
+        ####.######.####.######.####
+        #...........####...........#
+        #.#####.###.####.###.#####.#
+        #.#####.###.####.###.#####.#
+        #.#####.###.####.###.#####.#
+        #o........................o#
+        ############################
+    """,
+}
+LEGEND = {
+    "#": "wall",
+    ".": "pellet",
+    "o": "power pellet",
+    " ": "floor",
+    "_": "floor at the edge",
+    "-": "ghosts' door",
+    "P": "Pac-Man",
+    "G": "ghost",
+    "F": "fruit",
+}
+MOST_CELLS, MOST_GHOSTS, MOST_POWER_PELLETS = 1000, 8, 16
+
+WAYS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # Clockwise from up, so `way ^ 2` is the opposite.
+NOWHERE = 4  # A fifth way, which leads from each cell to itself.
+FAR = 255  # The length of a route that does not exist. Every bit is set, so `length | FAR` hides a target.
+
+PELLET_POINTS, POWER_POINTS, FRUIT_POINTS, GHOST_POINTS, DEATH_POINTS, LEAST_BONUS = 10, 50, 100, 200, -500, 500
+FRUIT_MOVES, REST_MOVES, SCATTER_MOVES, CYCLE_MOVES = 50, 10, 40, 160
+WHIM = 0.1  # How often a chasing ghost turns at random. Without it, one memorised route would win every game.
+
+WAY_SENSES, SHARED_SENSES = 11, 6
+WALLS, PELLETS, POWER_PELLETS, FRUIT, PACMAN, HUNTERS, PREY = range(7)
+BLACK = "#05060f"
+GHOST_COLORS = ("#ff4d4d", "#ffa6e0", "#4de1ff", "#ffb04d")
+
+
+class Maze:
+    """What never changes. Cells that are not walls are numbered in reading order.
+
+    Attributes:
+        steps: For each cell and way, where Pac-Man arrives. A way that is shut leaves him in the same cell.
+        ghost_steps: The same for a ghost, which can leave its house but not enter it.
+        routes: For each cell, way and target, the fewest moves that start that way and never return to the cell.
+        junctions: For each cell and way, the fewest such moves to a cell with three exits or more.
+    """
+
+    def __init__(self, plan: Map) -> None:
+        places = plan.find(".o _-PGF")
+        if len(places) > MOST_CELLS:
+            raise plan.fault(f"{len(places):,} cells are not walls, and the limit is {MOST_CELLS:,}.")
+        number = {place: cell for cell, place in enumerate(places)}
+        self.height, self.width = plan.cells.shape
+        self.rows, self.columns = np.array(places, np.int64).reshape(-1, 2).T.copy()
+        self.walls = (plan.cells == "#").astype(np.float32)
+        (self.start,) = (number[place] for place in plan.require("P", LEGEND["P"], 1, 1))
+        self.homes = tuple(number[place] for place in plan.require("G", LEGEND["G"], 0, MOST_GHOSTS))
+        self.powers = tuple(number[place] for place in plan.require("o", LEGEND["o"], 0, MOST_POWER_PELLETS))
+        self.fruits = tuple(number[place] for place in plan.require("F", LEGEND["F"], 0, 1))
+        self.doors = tuple(number[place] for place in plan.find("-"))
+        self.points = np.select([plan.cells == ".", plan.cells == "o"], [PELLET_POINTS, POWER_POINTS])[self.walls == 0]
+        if not self.points.any():
+            raise plan.fault("there is no '.' (pellet) to eat. Add one.")
+
+        cells = np.arange(len(places))[:, None]
+        beside = np.array(
+            [
+                [number.get(((y + dy) % self.height, (x + dx) % self.width), cell) for dx, dy in (*WAYS, (0, 0))]
+                for cell, (y, x) in enumerate(places)
+            ]
+        )
+        self.steps = np.where(np.isin(beside, self.doors) | np.isin(cells, self.doors), cells, beside)
+        outside = distances(self.steps, cells == self.start) < FAR
+        depth = distances(beside, outside)
+        self.ghost_steps = np.where(outside, self.steps, np.where(depth[beside, 0] < depth, beside, cells))
+        self.exits = (self.ghost_steps != cells) @ (1 << np.arange(5))  # A bit for each way that a ghost may take.
+        for cell in (*np.flatnonzero(self.points), *self.fruits):
+            if not outside[cell]:
+                raise plan.fault("Pac-Man cannot reach this cell. Open a way to it.", *places[cell])
+        for cell in self.homes:
+            if not self.exits[cell]:
+                raise plan.fault("this ghost is walled in. Give it a door, '-'.", *places[cell])
+
+        origins = cells.repeat(4)
+        lengths = distances(self.ghost_steps, cells == self.steps[:, :4].ravel(), shut=cells == origins)
+        self.routes = (
+            np.where(lengths == FAR, FAR, np.minimum(lengths, FAR - 2) + 1).T.reshape(len(cells), 4, -1).copy()
+        )
+        is_junction = outside[:, 0] & ((self.steps != cells).sum(1) >= 3)
+        self.junctions = self.routes.min(2, initial=FAR, where=is_junction)
+        # Logarithmic, so that near things stand out and far ones can still be told apart.
+        horizon = int(self.routes.max(initial=1, where=self.routes < FAR)) + 1
+        self.nearness = (1 - np.log(np.arange(FAR + 1).clip(1, horizon)) / np.log(horizon)).astype(np.float32)
+
+
+def distances(steps: NDArray[Any], goals: NDArray[np.bool_], shut: Any = False) -> NDArray[np.uint8]:
+    """A breadth-first search for each column of `goals`: the moves from every cell to a goal, avoiding `shut` cells."""
+    frontier = goals & ~np.asarray(shut)
+    lengths, unseen, length = np.full(goals.shape, FAR, np.uint8), ~(goals | shut), 0
+    while frontier.any():
+        lengths[frontier] = min(length, FAR - 1)
+        frontier = frontier[steps.T].any(0) & unseen
+        unseen ^= frontier
+        length += 1
+    return lengths
+
+
+class PacMan(op.Game):
+    """Eat every pellet without being caught. A power pellet makes the ghosts flee, at half speed, and edible.
+
+    Args:
+        maze: `medium`, `arcade`, or the path of a text file.
+        view: `senses` is the nearness of pellets, fruit, ghosts and junctions along each way, then the position and
+            the timers. `moves` is the same with a row for each action. `grid` is seven planes of the maze.
+        ghosts: They move at `random`, or each `chase` in its own manner. By default they chase only in `arcade`.
+        power: How many moves a power pellet lasts.
+    """
+
+    def __init__(
+        self,
+        maze: str = "medium",
+        view: Literal["senses", "moves", "grid"] = "senses",
+        ghosts: Literal["random", "chase"] | None = None,
+        power: int = 40,
+    ) -> None:
+        if not 1 <= power <= 10_000:
+            raise op.OutplayError(f"power must be from 1 to 10,000, not {power}.")
+        self.maze = layout = Maze(read_map("maze", maze, MAZES, LEGEND))
+        shapes = {
+            "senses": (4 * WAY_SENSES + SHARED_SENSES,),
+            "moves": (4, WAY_SENSES + SHARED_SENSES),
+            "grid": (7, layout.height, layout.width),
+        }
+        super().__init__(
+            actions=("up", "right", "down", "left"),
+            observation=shapes[view],
+            max_steps=10 * len(layout.points),
+            per_action=view == "moves",
+        )
+        self.view, self.power = view, power
+        self.chasing = ghosts == "chase" if ghosts else str(maze).lower() == "arcade"
+        self.pellets = int(np.count_nonzero(layout.points))
+        self.fruit_times = (self.pellets * 2 // 3, self.pellets // 3)  # By the pellets left.
+        # Worth all the fruit and ghosts there are to eat, so any cleared maze outscores any that is not.
+        extras = 2 * FRUIT_POINTS * len(layout.fruits) + GHOST_POINTS * len(layout.homes) * len(layout.powers)
+        self.bonus = max(extras, LEAST_BONUS)
+
+        self.cell, self.came_from = layout.start, NOWHERE
+        self.eaten = np.where(layout.points, 0, FAR).astype(np.uint8)
+        self.pellets_left, self.power_left, self.fruit_left, self.clock = self.pellets, 0, 0, 0
+        self.ghosts = [Ghost(home, REST_MOVES * turn * self.chasing) for turn, home in enumerate(layout.homes)]
+
+    def legal(self, action: int) -> bool:
+        return self.maze.steps[self.cell, action] != self.cell
+
+    def step(self, action: int, rng: op.Rng) -> None:
+        self.cell, self.came_from = int(self.maze.steps[self.cell, action]), action ^ 2
+        self.power_left = max(self.power_left - 1, 0)
+        self.clock = (self.clock + 1) % CYCLE_MOVES if self.chasing else 0
+        self.eat()
+        if self.pellets_left == 0:
+            self.score[0] += self.bonus
+            self.win(0)
+        for number in range(len(self.ghosts)):  # By index, so that the loop is compiled once and not for each ghost.
+            ghost = self.ghosts[number]
+            if ghost.resting:
+                ghost.resting -= 1
+            elif not self.over:
+                self.move_ghost(ghost, number, rng)
+            ghost.fleeing &= self.power_left > 0
+
+    def move_ghost(self, ghost: "Ghost", number: int, rng: op.Rng) -> None:
+        # A ghost that Pac-Man has walked into stays there, so the two cannot pass through each other.
+        if ghost.cell != self.cell and not (ghost.fleeing and self.power_left & 1):
+            way = self.ghost_way(ghost, number, rng)
+            ghost.cell, ghost.came_from = int(self.maze.ghost_steps[ghost.cell, way]), way ^ 2
+        if ghost.cell == self.cell and ghost.fleeing:
+            self.score[0] += GHOST_POINTS
+            ghost.cell, ghost.came_from, ghost.resting, ghost.fleeing = ghost.home, NOWHERE, REST_MOVES, False
+        elif ghost.cell == self.cell:
+            self.score[0] += DEATH_POINTS
+            self.over = True
+
+    def eat(self) -> None:
+        if self.fruit_left and self.cell in self.maze.fruits:
+            self.score[0] += FRUIT_POINTS
+            self.fruit_left = 0
+        self.fruit_left = max(self.fruit_left - 1, 0)
+        if self.eaten[self.cell]:
+            return
+        self.eaten[self.cell] = FAR
+        self.score[0] += self.maze.points[self.cell]
+        self.pellets_left -= 1
+        if self.maze.fruits and self.pellets_left in self.fruit_times:
+            self.fruit_left = FRUIT_MOVES
+        if self.maze.points[self.cell] == POWER_POINTS:
+            self.power_left = self.power
+            for ghost in self.ghosts:
+                ghost.fleeing = True
+                if self.chasing:
+                    ghost.came_from = NOWHERE  # Free to turn round.
+
+    def ghost_way(self, ghost: "Ghost", number: int, rng: op.Rng) -> int:
+        exits = int(self.maze.exits[ghost.cell])
+        ways = exits & ~(1 << ghost.came_from) or exits  # It turns back only in a dead end.
+        if count(ways) == 1:
+            return trailing_zeros(ways)
+        if not self.chasing or rng.chance(WHIM):
+            for _ in range(rng.integers(count(ways))):
+                ways &= ways - 1
+            return trailing_zeros(ways)
+        target, sign = (self.place(self.cell), -1) if ghost.fleeing else (self.target(ghost, number % 4), 1)
+        return min(
+            (way for way in range(4) if ways >> way & 1),
+            key=lambda way: sign * squared_distance(self.place(self.maze.ghost_steps[ghost.cell, way]), target),
+        )
+
+    def target(self, ghost: "Ghost", manner: int) -> tuple[int, int]:
+        """The first ghost follows, the second cuts ahead, the third flanks, and the fourth loses its nerve up close."""
+        x, y = self.place(self.cell)
+        dx, dy = self.heading()
+        if self.scattering() or (manner == 3 and squared_distance(self.place(ghost.cell), (x, y)) < 8**2):
+            return (0 if manner & 1 else self.maze.width - 1), (self.maze.height - 1 if manner & 2 else 0)
+        if manner == 1:
+            return x + 4 * dx, y + 4 * dy
+        if manner == 2:
+            leader_x, leader_y = self.place(self.ghosts[0].cell)
+            return 2 * (x + 2 * dx) - leader_x, 2 * (y + 2 * dy) - leader_y
+        return x, y
+
+    def heading(self) -> tuple[int, int]:
+        return WAYS[1 if self.came_from == NOWHERE else self.came_from ^ 2]
+
+    def scattering(self) -> bool:
+        return self.chasing and self.clock < SCATTER_MOVES
+
+    def place(self, cell: int) -> tuple[int, int]:
+        return int(self.maze.columns[cell]), int(self.maze.rows[cell])
+
+    def observe(self, out: op.Observation) -> None:
+        if self.view == "grid":
+            self.observe_grid(out)
+        elif self.view == "moves":
+            for way in range(4):
+                self.sense_way(way, out[way, :WAY_SENSES])
+                self.sense_shared(out[way, WAY_SENSES:])
+        else:
+            for way in range(4):
+                self.sense_way(way, out[:-SHARED_SENSES].reshape(4, WAY_SENSES)[way])
+            self.sense_shared(out[-SHARED_SENSES:])
+
+    def sense_way(self, way: int, out: op.Observation) -> None:
+        """A wall hides everything, so that way's senses are all 0."""
+        if not self.legal(way):
+            return
+        routes, nearness = self.maze.routes[self.cell, way], self.maze.nearness
+        pellet = np.uint8(FAR)
+        for cell in range(len(routes)):  # On bytes, this becomes a few vector instructions.
+            pellet = min(pellet, routes[cell] | self.eaten[cell])
+        power = fruit = prey = FAR
+        for cell in self.maze.powers:
+            power = min(power, int(routes[cell] | self.eaten[cell]))
+        for cell in self.maze.fruits:
+            fruit = int(routes[cell]) if self.fruit_left else FAR
+        first = second = 2 * FAR  # A dangerous ghost is twice its distance, plus 1 if it is going away.
+        for ghost in self.ghosts:
+            distance = int(routes[ghost.cell])
+            leaving = routes[self.maze.steps[ghost.cell, ghost.came_from]] < distance
+            hunter = 2 * FAR if ghost.fleeing else 2 * distance + int(leaving)
+            first, second = min(first, hunter), min(second, max(first, hunter))
+            prey = min(prey, distance if ghost.fleeing else FAR)
+        out[0], out[1] = 1, way == self.came_from
+        out[2], out[3], out[4] = nearness[pellet], nearness[power], nearness[fruit]
+        out[5], out[6] = nearness[first >> 1], nearness[FAR if first & 1 else first >> 1]
+        out[7], out[8] = nearness[second >> 1], nearness[FAR if second & 1 else second >> 1]
+        out[9], out[10] = nearness[prey], nearness[self.maze.junctions[self.cell, way]]
+
+    def sense_shared(self, out: op.Observation) -> None:
+        x, y = self.place(self.cell)
+        out[0], out[1] = (2 * x + 1) * (1 / self.maze.width) - 1, (2 * y + 1) * (1 / self.maze.height) - 1
+        out[2], out[3] = self.power_left * (1 / self.power), self.fruit_left * (1 / FRUIT_MOVES)
+        out[4] = self.pellets_left * (1 / self.pellets)
+        out[5] = (SCATTER_MOVES - self.clock) * (1 / SCATTER_MOVES) if self.scattering() else 0
+
+    def observe_grid(self, out: op.Observation) -> None:
+        rows, columns = self.maze.rows, self.maze.columns
+        out[WALLS] = self.maze.walls
+        for cell in range(len(rows)):
+            out[PELLETS, rows[cell], columns[cell]] = not self.eaten[cell]
+        for cell in self.maze.powers:
+            out[POWER_PELLETS, rows[cell], columns[cell]] = not self.eaten[cell]
+        for cell in self.maze.fruits:
+            out[FRUIT, rows[cell], columns[cell]] = self.fruit_left / FRUIT_MOVES
+        out[PACMAN, rows[self.cell], columns[self.cell]] = 1
+        for ghost in self.ghosts:
+            plane, strength = (PREY, self.power_left / self.power) if ghost.fleeing else (HUNTERS, 1.0)
+            behind = self.maze.steps[ghost.cell, ghost.came_from]
+            out[plane, rows[behind], columns[behind]] = max(out[plane, rows[behind], columns[behind]], strength / 2)
+            out[plane, rows[ghost.cell], columns[ghost.cell]] = strength
+
+    def draw(self, canvas: op.Canvas) -> None:
+        canvas.size(self.maze.width, self.maze.height, BLACK)
+        for y, x in np.argwhere(self.maze.walls):
+            canvas.cell(x, y, "#1f35a8")
+        for cell in range(len(self.eaten)):
+            x, y = self.place(cell)
+            if cell in self.maze.doors:
+                canvas.rect(x, y + 0.4, 1, 0.2, "#b08bb8")
+            elif not self.eaten[cell]:
+                is_power = cell in self.maze.powers
+                canvas.circle(x + 0.5, y + 0.5, 0.3 if is_power else 0.11, "white" if is_power else "#d9b99b")
+            elif self.fruit_left and cell in self.maze.fruits:
+                canvas.circle(x + 0.5, y + 0.5, 0.34, "#5ce08a")
+        x, y = self.place(self.cell)
+        dx, dy = self.heading()
+        canvas.rect(x + 0.4, y + 0.4, 0.2, 0.2, "#ffe433")  # Hidden in an image, but it fills a terminal's cell.
+        canvas.circle(x + 0.5, y + 0.5, 0.46, "#ffe433")
+        for out in 0.05, 0.12, 0.2, 0.27:  # Growing discs make a wedge for the mouth.
+            canvas.circle(x + 0.5 + out * dx, y + 0.5 + out * dy, 0.8 * out, BLACK)
+        for number, ghost in enumerate(self.ghosts):
+            x, y = self.place(ghost.cell)
+            blinking = self.power_left < 10 and self.power_left & 2
+            color = GHOST_COLORS[number % 4] if not ghost.fleeing else "#dfe6ff" if blinking else "#5c7cff"
+            canvas.rect(x + 0.06, y + 0.48, 0.88, 0.46, color)
+            canvas.circle(x + 0.5, y + 0.48, 0.44, color)
+            for eye in 0.33, 0.67:
+                canvas.circle(x + eye, y + 0.42, 0.1, BLACK)
+
+
+class Ghost:
+    """A resting ghost waits at home, where it neither catches nor is caught."""
+
+    def __init__(self, home: int, resting: int) -> None:
+        self.home = self.cell = home
+        self.came_from, self.resting, self.fleeing = NOWHERE, resting, False
+
+
+def squared_distance(first: tuple[int, int], second: tuple[int, int]) -> int:
+    return (first[0] - second[0]) ** 2 + (first[1] - second[1]) ** 2
