@@ -1,6 +1,10 @@
 """One drawing of a position, which the terminal and GIFs each render in their own way."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from outplay.game import Game
 
 Color = str | tuple[int, int, int]
 BACKGROUND = "#14171f"
@@ -25,6 +29,8 @@ class Canvas:
     def __init__(self) -> None:
         self.shapes: list[Shape] = []
         self.note = ""
+        # Where an agent is being shown: its rating of each action in any position of this game.
+        self.ratings: Callable[[Game], Sequence[float]] | None = None
         self.size(10, 10)
 
     def size(self, width: float, height: float, background: Color = BACKGROUND) -> None:
