@@ -11,9 +11,12 @@ if TYPE_CHECKING:
     from outplay.checking.check import check as check
     from outplay.errors import GameError as GameError
     from outplay.errors import OutplayError as OutplayError
+    from outplay.evolution.methods import optimiser as optimiser
     from outplay.game import Game as Game
     from outplay.game import Observation as Observation
     from outplay.networks.dense import Dense as Dense
+    from outplay.networks.model import Model as Model
+    from outplay.networks.modules import Convolutional as Convolutional
     from outplay.rng import Rng as Rng
     from outplay.runs.agent import Agent as Agent
     from outplay.runs.agent import load as load
@@ -38,8 +41,11 @@ _MODULES = {
     "canvas": ["Canvas"],
     "checking.check": ["check"],
     "errors": ["GameError", "OutplayError"],
+    "evolution.methods": ["optimiser"],
     "game": ["Game", "Observation"],
     "networks.dense": ["Dense"],
+    "networks.model": ["Model"],
+    "networks.modules": ["Convolutional"],
     "rng": ["Rng"],
     "runs.agent": ["Agent", "load"],
     "runs.analysis": ["count_errors", "move", "solve", "solve_positions"],

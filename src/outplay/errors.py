@@ -1,9 +1,10 @@
 """The errors that a user can cause, and can fix."""
 
 import difflib
+import importlib
 import linecache
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class OutplayError(Exception):
@@ -44,3 +45,13 @@ def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> Out
     shown = names if len(names) <= 40 else [*names[:10], f"and {len(names) - 10} more"]
     choices = f" Choose from: {', '.join(shown)}." if names else " There are none."
     return OutplayError(f"Unknown {kind} {name!r}.{guess}{choices} {advice}".strip())
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """A library that the base install lacks."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise OutplayError(
+            f'This needs {module}, which could not be imported ({error}). Run `pip install ".[{extra}]"`.'
+        ) from error

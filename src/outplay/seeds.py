@@ -18,6 +18,11 @@ class Purpose(enum.IntEnum):
     TARGET = 5
     REPORT = 6
     EVALUATION = 7
+    SURVEY = 8
+    WEIGHTS = 9
+    RIVALS = 10
+    BATCHES = 11
+    SPLITTING = 12
 
 
 def checked_seed(seed: int) -> int:

@@ -1,22 +1,12 @@
-"""Finding an optional library, and an environment in its registry."""
+"""Finding an environment in its registry."""
 
 import difflib
 import importlib
 import os
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 from outplay.errors import OutplayError
-
-
-def import_extra(module: str, extra: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise OutplayError(
-            f'This needs {module}, which could not be imported ({error}). Run `pip install ".[{extra}]"`.'
-        ) from error
 
 
 def import_registrations(name: str) -> str:

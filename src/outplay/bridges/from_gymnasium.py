@@ -2,7 +2,8 @@
 
 import importlib.util
 
-from outplay.bridges.finding import import_extra, import_registrations, unknown_environment
+from outplay.bridges.finding import import_registrations, unknown_environment
+from outplay.errors import import_extra
 from outplay.game import Game
 
 

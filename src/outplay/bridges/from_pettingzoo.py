@@ -1,6 +1,7 @@
 """The game that `pettingzoo:family/name` names."""
 
-from outplay.bridges.finding import import_extra, import_registrations, unknown_environment
+from outplay.bridges.finding import import_registrations, unknown_environment
+from outplay.errors import import_extra
 from outplay.game import Game
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from outplay.checking import advice
 from outplay.checking.probing import probe
 from outplay.checking.states import first_difference
-from outplay.engine.rollouts import Outcomes, Rollouts, Stopped
+from outplay.engine.rollouts import Outcomes, Rollouts
 from outplay.engine.runner import Runner
+from outplay.engine.threads import Stopped
 from outplay.errors import GameError
 from outplay.game import Game
 from outplay.networks.dense import Dense
@@ -70,7 +71,7 @@ def _play_at_random(runner: Runner, seed: int, threads: int | None) -> tuple[Out
     networks = rng.standard_normal((min(_NETWORKS, 10**7 // layout.weights + 1), layout.weights), np.float32)
     rollouts, batches = Rollouts(runner, layout, threads), list[Outcomes]()
     rollouts.prepare()
-    alarm, began, seconds = threading.Timer(_PATIENCE_SECONDS, rollouts.stop), time.perf_counter(), 0.0
+    alarm, began, seconds = threading.Timer(_PATIENCE_SECONDS, rollouts.brake.pull), time.perf_counter(), 0.0
     alarm.start()
     try:
         with contextlib.suppress(Stopped):

@@ -67,13 +67,20 @@ def _options(
 @app.command()
 def train(
     game: GameArgument,
-    method: Annotated[str | None, typer.Option(metavar="M", help="See `outplay list`. [default: ga]")] = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="M", help="See `outplay list`. [default: one that suits]")
+    ] = None,
     rule: Rules = None,
     setting: Annotated[
         list[str] | None, typer.Option("--set", metavar="K=V", help="Set one of the method's settings.")
     ] = None,
     hidden: Annotated[str | None, typer.Option(metavar="64,64", help="The sizes of the hidden layers.")] = None,
     activation: Annotated[str | None, typer.Option(metavar="NAME", help="relu, tanh or sigmoid.")] = None,
+    network: Annotated[
+        str | None, typer.Option(metavar="KIND", help="dense, recurrent, per-action or conv. [default: one that suits]")
+    ] = None,
+    vs: Annotated[str | None, typer.Option(metavar="AGENT", help="Train against this. [default: self-play]")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,
     seconds: Annotated[float | None, typer.Option(metavar="S", help="Stop after this much training.")] = None,
     iterations: Annotated[int | None, typer.Option(metavar="N", help="Stop when the run has done this many.")] = None,
     target: Annotated[float | None, typer.Option(metavar="SCORE", help="Stop on reaching this on fresh games.")] = None,
@@ -88,20 +95,18 @@ def train(
     """Train an agent, and save it."""
     from outplay.runs import training
     from outplay.runs.agent import AGENT_FILE
-    from outplay.runs.plan import Budget
+    from outplay.runs.budget import Budget
+    from outplay.runs.plan import Choices
+    from outplay.runs.sitting import NEW_FOLDER, Sitting
 
     with reporting(as_json) as result:
         rules = pairs(rule)
         agent = training.train_with(
             game,
-            pairs(setting, "--set"),
-            Budget(seconds, iterations, target),
-            {"method": method, "hidden": hidden, "activation": activation, "seed": seed},
+            Choices(method, pairs(setting, "--set"), hidden, activation, network, vs, start, seed),
+            Sitting(Budget(seconds, iterations, target), NEW_FOLDER if out is None else out, resume, progress=True),
             rules=rules,
             threads=threads,
-            out=training.NEW_FOLDER if out is None else out,
-            resume=resume,
-            progress=True,
             compiled=not uncompiled,
         )
         report = agent.report

@@ -9,7 +9,6 @@ from outplay.engine.operations import STUCK
 from outplay.engine.slots import (
     ACTIONS,
     INPUTS,
-    MAX_STEPS,
     PLAYERS,
     below,
     copy,
@@ -25,17 +24,27 @@ from outplay.engine.slots import (
 from outplay.game import CUT_SHORT_BY_GAME
 from outplay.native.linker import constant, native, slot
 from outplay.native.primitives import Floats, Ints, claim, clear, peek, require, select
-from outplay.networks.forward import forward_by_lane, forward_by_row
+from outplay.networks.choosing import FRACTIONS, sample
+from outplay.networks.forward import forward_by_lane
+from outplay.networks.layout import FIRST_OUTPUT, MEMORY, compute
 
 LANES: int = constant("games in step on one thread")
+LANE_STEP: int = constant("from a unit of one lane to the same unit of the next")
+UNIT_STEP: int = constant("from one unit of a lane to the next")
 GENES: int = constant("weights in a network")
-OUTPUTS: int = constant("the first output unit")
+MIXED: bool = constant("whether networks sample their moves")
 
 RANDOM = -1  # In place of a network: a player that picks any legal action.
 IDLE = -1
 DICE = 0x5DEECE66D  # Turns a game's seed into that of its random players, so that they leave its chance alone.
-NEXT_JOB, STOP, OPENING = 0, 8, 9  # Places in `control`. The first, which threads fight over, has its own cache line.
+NEXT_JOB, STOP, LIMIT, PAUSE = 0, 8, 9, 10  # In `control`. The first, which threads fight over, has its own cache line.
+SEED, OPENING, SEATS = range(3)  # Places in a job.
 CUT_SHORT, ENDED, WON = 0, 1, 2  # How a game finished. WON is by a call to `win`.
+
+
+@slot
+def sense(games: Any, lane: int, rngs: Any, scratch: Any, lanes: Any, weights: Floats) -> None:
+    """Give a lane's network its inputs. The last of `games` and the last of `rngs` are spare."""
 
 
 @slot
@@ -52,18 +61,17 @@ def play(
     weights: Floats,
     jobs: Ints,
     control: Ints,
+    brake: Ints,
     results: Any,
 ) -> int:
-    """Play jobs until there are none left.
+    """Play jobs until there are none left, or with PAUSE set until the next choice. Gives the games still live.
 
-    A row of `jobs` is a seed, then the network in each seat. A row of `results` is the moves played, how the game
-    finished, then each seat's score. `rngs` has each lane's stream for the game, then each lane's for its players.
+    A job is a seed, how many first moves are random, and where in `weights` each seat's network starts. A row of
+    `results` is the moves played, how the game finished, then each seat's score. `rngs` has each lane's stream for
+    the game, then each lane's for its players.
     """
-    for lane in range(LANES):
-        lanes.job[lane] = lanes.loaded[lane] = IDLE
-        lanes.network[lane] = RANDOM
-    more_jobs, live, opening = True, 1, control[OPENING]
-    while live and not peek(control, STOP):
+    more_jobs, live, limit, pauses = True, 1, control[LIMIT], control[PAUSE]
+    while live and not peek(control, STOP) and not peek(brake, 0):
         live = 0
         for lane in range(LANES):
             if lanes.job[lane] != IDLE:
@@ -74,7 +82,7 @@ def play(
                 step(game, lanes.action[lane], rngs[lane], scratch)
                 lanes.steps[lane] += 1
                 seat = mover(game, scratch)
-            while seat < 0 or lanes.steps[lane] == MAX_STEPS:
+            while seat < 0 or lanes.steps[lane] == limit:
                 if job != IDLE:
                     _record(games[lane], scratch, lanes.steps[lane], results, job)
                 job = claim(control, NEXT_JOB) if more_jobs else len(jobs)
@@ -82,32 +90,41 @@ def play(
                     more_jobs, job = False, IDLE
                     break
                 copy(games, lane, start, 0)
-                restart(rngs[lane], jobs[job, 0], scratch)
-                restart(rngs[LANES + lane], jobs[job, 0] ^ DICE, scratch)
+                restart(rngs[lane], jobs[job, SEED], scratch)
+                restart(rngs[LANES + lane], jobs[job, SEED] ^ DICE, scratch)
                 reset(games[lane], rngs[lane], scratch)
                 lanes.steps[lane] = 0
+                for i in range(PLAYERS * MEMORY):
+                    lanes.memories[lane * PLAYERS * MEMORY + i] = 0
                 seat = mover(games[lane], scratch)
             lanes.job[lane] = job
-            lanes.network[lane] = RANDOM if job == IDLE or lanes.steps[lane] < opening else jobs[job, 1 + seat]
+            at_random = job == IDLE or lanes.steps[lane] < jobs[job, OPENING]
+            lanes.network[lane] = RANDOM if at_random else jobs[job, SEATS + seat]
+            if MEMORY > 0:
+                lanes.seat[lane] = seat
             live += job != IDLE
-        clear(lanes.units, INPUTS * LANES)
+        clear(lanes.units, (LANES - 1) * LANE_STEP + (INPUTS - 1) * UNIT_STEP + 1)
         for lane in range(LANES):
             if lanes.network[lane] != RANDOM:
-                observe(games[lane], lanes.units, lane, LANES, scratch)
+                sense(games, lane, rngs, scratch, lanes, weights)
         think(lanes, weights)
+        if pauses:
+            return live
     return 0
 
 
 def _choose(game: Any, dice: Any, scratch: Any, lanes: Any, lane: int) -> int:
-    count, best, highest = 0, 0, lanes.units[0]
+    count, best, highest, first = 0, 0, lanes.units[0], FIRST_OUTPUT * UNIT_STEP + lane * LANE_STEP
     at_random = lanes.network[lane] == RANDOM
     for action in range(ACTIONS):
-        allowed, value = bool(legal(game, action, scratch)), lanes.units[(OUTPUTS + action) * LANES + lane]
+        allowed, value = bool(legal(game, action, scratch)), lanes.units[first + action * UNIT_STEP]
         better = allowed & ((count == 0) | (value > highest))
         best, highest = select(better, action, best), select(better, value, highest)
         lanes.allowed[count] = action
         count += allowed
     require(count > 0, STUCK)
+    if MIXED and not at_random:
+        return sample(lanes.units, first, UNIT_STEP, lanes.allowed, count, below(dice, FRACTIONS, scratch))
     return lanes.allowed[below(dice, count, scratch)] if at_random else best
 
 
@@ -122,22 +139,48 @@ def ending_of(mover: int, winner: int) -> int:
     return CUT_SHORT if mover >= 0 or winner == CUT_SHORT_BY_GAME else WON if winner >= 0 else ENDED
 
 
+def sense_by_observing(games: Any, lane: int, rngs: Any, scratch: Any, lanes: Any, weights: Floats) -> None:
+    observe(games[lane], lanes.units, lane * LANE_STEP, UNIT_STEP, scratch)
+
+
 def think_by_lane(lanes: Any, weights: Floats) -> None:
     for lane in range(LANES):
         network = lanes.network[lane]
         if network != lanes.loaded[lane] and network != RANDOM:
             lanes.loaded[lane] = network
             for gene in range(GENES):
-                lanes.weights[gene * LANES + lane] = weights[network * GENES + gene]
+                lanes.weights[gene * LANES + lane] = weights[network + gene]
+    _recall(lanes)
     forward_by_lane(lanes.weights, lanes.units)
+    _remember(lanes)
 
 
 @native
 def think_by_row(lanes: Any, weights: Floats) -> int:
     if lanes.network[0] != RANDOM:
-        forward_by_row(weights, lanes.network[0] * GENES, lanes.units, lanes.active)
+        _recall(lanes)
+        compute(weights, lanes.network[0], lanes.units, lanes.active)
+        _remember(lanes)
     return 0
 
 
 def think_of_nothing(lanes: Any, weights: Floats) -> None:
     pass
+
+
+def _recall(lanes: Any) -> None:
+    """Each seat has a memory of its own."""
+    for lane in range(LANES):
+        if MEMORY > 0 and lanes.network[lane] != RANDOM:
+            for i in range(MEMORY):
+                lanes.units[(INPUTS + i) * LANES + lane] = lanes.memories[
+                    (lane * PLAYERS + lanes.seat[lane]) * MEMORY + i
+                ]
+
+
+def _remember(lanes: Any) -> None:
+    for lane in range(LANES):
+        if MEMORY > 0 and lanes.network[lane] != RANDOM:
+            for i in range(MEMORY):
+                unit = (INPUTS + MEMORY + i) * LANES + lane
+                lanes.memories[(lane * PLAYERS + lanes.seat[lane]) * MEMORY + i] = lanes.units[unit]

@@ -89,6 +89,7 @@ class Match:
     def reset(self, seed: int) -> None:
         self.seed, self.dice = int(seed), Rng(int(seed) ^ lanes.DICE)
         self.moves: list[int] = []
+        self.notes: dict[Any, Any] = {}  # What players remember of this game.
         self._apply(_NEW_GAME)
 
     def step(self, action: int) -> None:

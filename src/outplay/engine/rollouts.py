@@ -1,6 +1,7 @@
 """Playing batches of games between networks and random players, on all cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,18 +9,18 @@ from numpy.typing import NDArray
 
 from outplay.engine import lanes
 from outplay.engine.machine import Machine
+from outplay.engine.planner import Planner, runner_for
 from outplay.engine.runner import Runner
-from outplay.engine.threads import Threads
+from outplay.engine.threads import Brake, Threads
 from outplay.native.primitives import WIDTH, Floats, Ints
 from outplay.native.structs import Struct, aligned_zeros
 from outplay.networks.dense import Dense
-from outplay.networks.forward import BLOCK
+from outplay.networks.layout import BLOCK, Layout
+from outplay.networks.modules import TorchLayout
 
+Networks = Floats | Sequence[Floats]  # A row each. In a list, each item is one network or a block of rows.
 _MOST_GENES_BY_LANE = 1000  # Beyond this, a copy of the weights for each lane no longer fits the nearest cache.
-
-
-class Stopped(Exception):
-    """`Rollouts.stop` was called."""
+_LANES_FOR_TORCH = 32
 
 
 class Outcomes(NamedTuple):
@@ -36,90 +37,144 @@ class Outcomes(NamedTuple):
 
 
 class Rollouts:
-    """A game's result depends on its seed and its players alone, never on the thread or the lane that played it."""
+    """A game's result depends on its seed and its players alone, never on the thread or the lane that played it.
 
-    def __init__(self, runner: Runner, layout: Dense | None, threads: int | None = None) -> None:
-        self.runner, self.layout = runner, layout
+    Without a layout, every player is random. `mixed` networks sample their moves.
+    """
+
+    def __init__(
+        self,
+        runner: Runner,
+        layout: Layout | None,
+        threads: int | None = None,
+        brake: Brake | None = None,
+        mixed: bool = False,
+    ) -> None:
+        self.runner, self.brake, self._mixed = runner_for(layout, runner), brake or Brake(), mixed
+        self._layout = layout or _NoNetwork(runner.spec.inputs, runner.spec.actions)
+        self._module = layout.runner() if isinstance(layout, TorchLayout) else None
         self._threads = Threads(threads)
         self._control = aligned_zeros(16, np.int64)
         self._weights: Floats = np.zeros(BLOCK, np.float32)
         self._machine: Machine | None = None
-        self._stopped = False
 
-    def play(self, networks: Floats, seats: Ints, seeds: Ints, opening: int = 0) -> Outcomes:
-        """Play a game for each seed. `seats[game, seat]` is a row of `networks`, or RANDOM.
+    def play(self, networks: Networks, seats: Ints, seeds: Ints, opening: int | Ints = 0) -> Outcomes:
+        """Play a game for each seed. `seats[game, seat]` is the number of one of the networks, or RANDOM.
 
         The first `opening` moves of each game are random.
         """
-        if networks.size + BLOCK > self._weights.size:
-            self._weights = aligned_zeros(networks.size + BLOCK, np.float32)
-        self._weights[: networks.size] = networks.ravel()
-        jobs = np.column_stack([seeds, seats]).astype(np.int64, order="C")
-        results = np.zeros((len(jobs), 2 + self.runner.spec.players))
-        self._control[lanes.OPENING] = opening
-        self.runner.run(lambda machine: self._play(machine, jobs, results))
-        return Outcomes(results[:, 0].astype(np.int64), results[:, 1].astype(np.int64), results[:, 2:])
+        return self._play(networks, seats, seeds, opening, self.runner.spec.max_steps, None)
 
-    def play_alone(self, networks: Floats, seats: Ints, seeds: Ints) -> Outcomes:
-        """Each network in turn plays every seed, from the matching seat, against random players."""
-        count = len(networks) * len(seeds)
-        table = np.full((count, self.runner.spec.players), lanes.RANDOM)
-        table[np.arange(count), np.tile(seats, len(networks))] = np.arange(count) // len(seeds)
-        return self.play(networks, table, np.tile(seeds, len(networks)))
-
-    def against_random(self, networks: Floats, seeds: Ints) -> tuple[NDArray[np.float64], int]:
-        """Each network's margin in each of the same games, taking the seats in turn, and the moves played in all."""
-        players = self.runner.spec.players
-        seats = (seeds[0] % players + np.arange(len(seeds))) % players
-        outcomes = self.play_alone(networks, seats, seeds)
-        return outcomes.margins(np.tile(seats, len(networks))).reshape(len(networks), -1), int(outcomes.steps.sum())
+    def survey(self, seeds: Ints, most_moves: int) -> tuple[Floats, Outcomes]:
+        """The observations in some random games, in no set order, and how the games stood when they were left."""
+        seen: list[Floats] = []
+        seats, limit = np.zeros((len(seeds), self.runner.spec.players), np.int64), self.runner.spec.max_steps
+        outcomes = self._play(np.zeros(self._layout.weights, np.float32), seats, seeds, 0, min(most_moves, limit), seen)
+        return np.concatenate(seen), outcomes
 
     def prepare(self) -> None:
         """Compile now, so that the first batch takes no longer than the others."""
-        self.play(
-            np.zeros((0, 0), np.float32), np.zeros((0, self.runner.spec.players), np.int64), np.zeros(0, np.int64)
-        )
+        self.play([], np.zeros((0, self.runner.spec.players), np.int64), np.zeros(0, np.int64))
 
-    def stop(self, stopped: bool = True) -> None:
-        """From any thread: make `play` raise `Stopped` promptly, now and until this is called with False."""
-        self._stopped = stopped
-        self._control[lanes.STOP] = stopped
+    def _play(
+        self, networks: Networks, seats: Ints, seeds: Ints, opening: int | Ints, limit: int, seen: list[Floats] | None
+    ) -> Outcomes:
+        jobs = np.empty((len(seeds), lanes.SEATS + self.runner.spec.players), np.int64)
+        jobs[:, lanes.SEED], jobs[:, lanes.OPENING] = seeds, opening
+        jobs[:, lanes.SEATS :] = self._store(networks)[seats]
+        results = np.zeros((len(jobs), 2 + self.runner.spec.players))
+        self._control[lanes.LIMIT] = limit
+        self.runner.run(lambda machine: self._run(machine, jobs, results, seen))
+        self.brake.check()
+        return Outcomes(results[:, 0].astype(np.int64), results[:, 1].astype(np.int64), results[:, 2:])
 
-    def _play(self, machine: Machine, jobs: Ints, results: NDArray[np.float64]) -> None:
+    def _store(self, networks: Networks) -> Ints:
+        """Lay the networks end to end. Gives where each starts, and then RANDOM, which an index of RANDOM finds."""
+        blocks = [np.atleast_2d(block) for block in ([networks] if isinstance(networks, np.ndarray) else networks)]
+        if (size := sum(block.size for block in blocks)) + BLOCK > self._weights.size:
+            self._weights = aligned_zeros(size + BLOCK, np.float32)
+        starts, used = [], 0
+        for block in blocks:
+            self._weights[used : used + block.size] = block.ravel()
+            starts.append(used + block.shape[1] * np.arange(len(block)))
+            used += block.size
+        return np.concatenate([*starts, [lanes.RANDOM]])
+
+    def _run(self, machine: Machine, jobs: Ints, results: NDArray[np.float64], seen: list[Floats] | None) -> None:
         if machine is not self._machine:
             self._set_up(machine)
-        self._control[lanes.NEXT_JOB] = self._control[lanes.STOP] = 0
-        self._control[lanes.STOP] |= self._stopped
-        calls = [self._bind(*memory, self._weights, jobs, self._control, results) for memory in self._memory]
-        if machine.compiled:
-            self._threads.run(calls[: max(len(jobs), 1)], lambda: self._control.__setitem__(lanes.STOP, 1))
+        pauses = seen is not None or self._module is not None
+        self._control[[lanes.NEXT_JOB, lanes.STOP, lanes.PAUSE]] = 0, 0, pauses
+        calls = []
+        for *memory, state in self._memory[: 1 if pauses else max(len(jobs), 1)]:
+            state.job[:], state.loaded[:], state.network[:] = lanes.IDLE, lanes.IDLE, lanes.RANDOM
+            calls.append(self._bind(*memory, state, self._weights, jobs, self._control, self.brake.flag, results))
+        if pauses:
+            self._run_with_pauses(calls[0], state, seen)
+        elif machine.compiled:
+            self._threads.run(calls, lambda: self._control.__setitem__(lanes.STOP, 1))
         else:
             calls[0]()
-        if self._stopped:
-            raise Stopped
+
+    def _run_with_pauses(self, call: Callable[[], int], state: Struct, seen: list[Floats] | None) -> None:
+        layout, width = self._layout, len(state.job)
+        units = state.units[: layout.units * width]
+        units = units.reshape(-1, width).T if self._by_lane else units.reshape(width, -1)
+        if seen is not None:
+            seen[:] = [units[:0, : layout.inputs]]
+        while call():
+            if seen is not None:
+                seen.append(units[state.job != lanes.IDLE, : layout.inputs])
+                state.network[:] = lanes.RANDOM  # Only a network is shown the game, so it is replaced afterwards.
+            elif self._module:
+                for start in set(state.network.tolist()) - {lanes.RANDOM}:
+                    own, weights = state.network == start, self._weights[start : start + layout.weights]
+                    units[own, -layout.outputs :] = self._module(weights, units[own, : layout.inputs])
 
     def _set_up(self, machine: Machine) -> None:
-        layout, spec = self.layout, machine.spec
-        by_lane = machine.compiled and layout is not None and layout.weights <= _MOST_GENES_BY_LANE
-        width = WIDTH if by_lane else 1
-        sizes = layout or Dense((spec.inputs, spec.actions))
-        think: Callable[..., Any] = lanes.think_by_lane if by_lane else lanes.think_by_row
-        bindings: dict[Any, Any] = {
+        layout, spec = self._layout, machine.spec
+        self._by_lane = machine.compiled and isinstance(layout, Dense) and layout.weights <= _MOST_GENES_BY_LANE
+        width = WIDTH if self._by_lane else _LANES_FOR_TORCH if self._module else 1
+        think: Callable[..., Any] = lanes.think_by_lane if self._by_lane else lanes.think_by_row
+        bindings = {
             lanes.LANES: width,
-            lanes.GENES: sizes.weights,
-            lanes.OUTPUTS: sizes.units - spec.actions,
+            lanes.LANE_STEP: 1 if self._by_lane else layout.units,
+            lanes.UNIT_STEP: width if self._by_lane else 1,
+            lanes.GENES: layout.weights,
+            lanes.MIXED: self._mixed,
+            lanes.sense: lanes.sense_by_observing,
+            lanes.think: lanes.think_of_nothing if isinstance(layout, _NoNetwork | TorchLayout | Planner) else think,
+            **layout.bindings(),
         }
-        bindings |= {lanes.think: think if layout else lanes.think_of_nothing, **sizes.bindings()}
 
         def memory_for_thread() -> tuple[Any, ...]:
             state = Struct(
-                units=(np.float32, sizes.units * width + BLOCK),
-                weights=(np.float32, sizes.weights * width if by_lane else 1),
-                active=(np.int32, max(sizes.sizes)),
+                units=(np.float32, layout.units * width + BLOCK),
+                weights=(np.float32, layout.weights * width if self._by_lane else 1),
+                memories=(np.float32, width * spec.players * layout.memory + 1),
+                active=(np.int32, layout.units),
                 allowed=(np.int64, spec.actions),
-                **dict.fromkeys(("job", "action", "steps", "network", "loaded"), (np.int64, width)),
+                **dict.fromkeys(("job", "action", "steps", "seat", "network", "loaded"), (np.int64, width)),
             )
-            return machine.start, machine.games(width), machine.streams(2 * width), machine.scratch(), state
+            return machine.start, machine.games(width + 1), machine.streams(2 * width + 1), machine.scratch(), state
 
         self._bind, self._machine = machine.kernel(lanes.play, bindings), machine
         self._memory = [memory_for_thread() for _ in range(self._threads.count if machine.compiled else 1)]
+
+
+@dataclass(frozen=True)
+class _NoNetwork(Layout):
+    given: int
+    actions: int
+
+    @property
+    def inputs(self) -> int:
+        return self.given
+
+    @property
+    def outputs(self) -> int:
+        return self.actions
+
+    @property
+    def weights(self) -> int:
+        return 0

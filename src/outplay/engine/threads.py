@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
+
 from outplay.errors import OutplayError
+from outplay.native.structs import aligned_zeros
 
 MOST_THREADS = 1024
 
@@ -17,6 +20,24 @@ def thread_count(wanted: int | None) -> int:
     if not isinstance(wanted, int) or not 1 <= wanted <= MOST_THREADS:
         raise OutplayError(f"threads must be a whole number from 1 to {MOST_THREADS}, not {wanted!r}.")
     return wanted
+
+
+class Stopped(Exception):
+    """The brake was pulled."""
+
+
+class Brake:
+    """Lets any thread end work in hand promptly. Kernels watch `flag`, and whoever ran one then calls `check`."""
+
+    def __init__(self) -> None:
+        self.flag = aligned_zeros(1, np.int64)
+
+    def pull(self, pulled: bool = True) -> None:
+        self.flag[0] = pulled
+
+    def check(self) -> None:
+        if self.flag[0]:
+            raise Stopped
 
 
 class Threads:

@@ -2,22 +2,32 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outplay.bits import add, shift_right
 from outplay.errors import OutplayError
-from outplay.evolution.optimiser import State
+from outplay.evolution.optimiser import Optimiser, State
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints, select
+from outplay.networks.layout import Layout
 from outplay.resources import require_memory
 from outplay.rng import mix
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 
 _UNIFORM = -1  # In place of the gene at which a child switches from one parent to the other.
+_FRUGAL = {
+    "population": 50,
+    "games": 1,
+    "parents": 0.12,
+    "mutation_rate": 0.1,
+    "initial_size": 1,
+    "initial_bias": 0,
+    "bias_mutation": 0.1,
+}
 
 
 @dataclass(frozen=True)
@@ -55,12 +65,12 @@ class GASettings:
         return max(self.parent_count // 3, 1) if self.elites is None else self.elites
 
 
-class GeneticAlgorithm:
+class GeneticAlgorithm(Optimiser):
     Settings = GASettings
 
-    def __init__(self, is_bias: NDArray[np.bool_], settings: GASettings, seed: int) -> None:
-        """`is_bias` has an entry for each gene."""
-        self.settings, self._seed, self._is_bias = settings, seed, is_bias
+    def __init__(self, layout: Layout, settings: GASettings, seed: int, start: Floats | None = None) -> None:
+        super().__init__(layout, settings, seed, start)
+        self._is_bias = is_bias = layout.is_bias()
         require_memory(
             12 * settings.population * len(is_bias), "This population", "Lower population, or the network's size."
         )
@@ -71,12 +81,20 @@ class GeneticAlgorithm:
         self._breed = Kernel(_breed)
         self._breed(self._survivors, self._survivors, np.zeros((0, 4), np.int64), self._sizes, 0.0)  # Compiles it.
 
+    @classmethod
+    def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
+        return _FRUGAL if frugal else {}
+
     def ask(self) -> Floats:
         settings, rng = self.settings, generator(self._seed, Purpose.BREEDING, self._generation)
         if self._generation == 0:
             rng.standard_normal(dtype=np.float32, out=self._population)
             self._population *= np.float32(settings.initial_size * settings.weight_mutation)
-            self._population[:, self._is_bias] = settings.initial_bias
+            if self._start is None:
+                self._population[:, self._is_bias] = settings.initial_bias
+            else:
+                self._population += self._start
+                self._population[0] = self._start
             return self._population
         elites = settings.elite_count
         count, genes = settings.population - elites, len(self._sizes)

@@ -1,28 +1,47 @@
 """What every evolutionary method offers."""
 
-from typing import Any, Protocol
+import abc
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outplay.native.primitives import Floats
+from outplay.networks.layout import Layout
+from outplay.networks.low_rank import LowRankPopulation
 
 State = dict[str, NDArray[Any]]
 
 
-class Optimiser(Protocol):
+class Optimiser(abc.ABC):
     """Maximises a fitness over flat vectors. The same seed and the same fitnesses give the same vectors."""
 
-    def ask(self) -> Floats:
-        """This generation's candidates, a row each. The array is reused, and asking again gives the same rows."""
+    Settings: ClassVar[Any]  # A dataclass, whose fields include `population` and `games`.
 
+    def __init__(self, layout: Layout, settings: Any, seed: int, start: Floats | None = None) -> None:
+        """The search begins around `start`, if it is given."""
+        self.layout, self.settings, self._seed, self._start = layout, settings, seed, start
+
+    @classmethod
+    def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
+        """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
+        return {}
+
+    @abc.abstractmethod
+    def ask(self) -> Floats | LowRankPopulation:
+        """This generation's candidates, a row each. The array may be reused, and asking again gives the same rows."""
+
+    @abc.abstractmethod
     def tell(self, fitness: NDArray[np.float64]) -> None:
         """Take each candidate's fitness, and move on to the next generation."""
 
+    @abc.abstractmethod
     def favourites(self) -> Floats:
         """A few vectors, a row each, among which the best so far is likely to be."""
 
+    @abc.abstractmethod
     def state(self) -> State:
         """All that `restore` needs. Later generations leave these arrays alone."""
 
+    @abc.abstractmethod
     def restore(self, state: State) -> None: ...

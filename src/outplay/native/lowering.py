@@ -173,6 +173,16 @@ def _vector_at(builder: Any, base: Any, start: Any) -> Any:
     return builder.bitcast(_element(builder, base, start, F32), VECTOR.as_pointer())
 
 
+def _store_first(builder: Any, base: Any, start: Any, value: Any, count: Any) -> None:
+    lanes = ir.VectorType(I32, WIDTH)
+    first = builder.insert_element(lanes(ir.Undefined), builder.trunc(count, I32), I32(0))
+    mask = builder.icmp_signed("<", lanes(list(range(WIDTH))), builder.shuffle_vector(first, first, lanes(None)))
+    arguments = [value, _vector_at(builder, base, start), I32(4), mask]
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    name = f"llvm.masked.store.v{WIDTH}f32.p0"
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
 def _prefetch(builder: Any, base: Any, index: Any) -> None:
     kind = ir.FunctionType(ir.VoidType(), [base.type, I32, I32, I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -251,8 +261,13 @@ def _define_all() -> None:
         (vector,),
         lambda b, x: b.zext(b.bitcast(b.fcmp_unordered("!=", x, VECTOR(None)), ir.IntType(WIDTH)), I64),
     )
-    for function, instruction in (operator.add, "fadd"), (operator.mul, "fmul"), (operator.truediv, "fdiv"):
-        _define_vector_operator(function, instruction)
+    define("store_first", nothing, (None, word, vector, word), _store_first)
+    define("multiply_add", vector, (vector,) * 3, lambda b, *xs: _call_c(b, f"llvm.fmuladd.v{WIDTH}f32", *xs))
+    define("vector_sqrt", vector, (vector,), lambda b, x: _call_c(b, f"llvm.sqrt.v{WIDTH}f32", x))
+    zero = VECTOR(None)
+    define("where_positive", vector, (vector,) * 2, lambda b, c, x: b.select(b.fcmp_ordered(">", c, zero), x, zero))
+    for name, instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
+        _define_vector_operator(getattr(operator, name), instruction)
 
 
 def _call_llvm(builder: Any, name: str, value: Any) -> Any:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 WIDTH = 16  # Floats in a vector. LLVM splits it where the processor's registers are narrower.
 
-Vector = Any  # WIDTH float32 values, with +, *, and /.
+Vector = Any  # WIDTH float32 values, with +, -, * and /.
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
@@ -61,6 +61,26 @@ def load_vector(array: Floats, start: int) -> Vector:
 
 def store_vector(array: Floats, start: int, vector: Vector) -> None:
     array[start : start + WIDTH] = vector
+
+
+def store_first(array: Floats, start: int, vector: Vector, count: int) -> None:
+    """Store the first `count` elements, which may be none or all."""
+    count = min(max(count, 0), WIDTH)
+    array[start : start + count] = vector[:count]
+
+
+def multiply_add(a: Vector, b: Vector, c: Vector) -> Vector:
+    """`a * b + c`, rounded once where the processor can."""
+    return a * b + c
+
+
+def vector_sqrt(a: Vector) -> Vector:
+    return np.sqrt(a)
+
+
+def where_positive(condition: Vector, a: Vector) -> Vector:
+    """`a` where `condition` is above zero, and zero elsewhere."""
+    return np.where(condition > 0, a, np.float32(0))
 
 
 def splat(value: float) -> Vector:

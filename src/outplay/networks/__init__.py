@@ -1,1 +1,1 @@
-"""Networks: their layouts and forward passes. Nothing here knows about games."""
+"""Networks: their layouts, and their forward and backward passes. Nothing here knows about games."""

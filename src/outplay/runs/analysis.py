@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from outplay.engine.match import Match
+from outplay.engine.match import Match, Player
 from outplay.engine.runner import Runner
 from outplay.engine.threads import thread_count
 from outplay.errors import OutplayError
@@ -88,10 +88,11 @@ def move(
     match = _match_after(Runner(made, compiled), moves, seed)
     if match.player < 0:
         raise OutplayError("The game is over after these moves, so there is no move to find.")
+    _catch_up(player, match)
+    ratings = player.ratings(match) if explain and isinstance(player, Agent) else None
     found = player.analyse(match, explain) if isinstance(player, Searcher) else Analysis(player.choose(match))
-    if explain and isinstance(player, Agent):
-        outputs = player.outputs(match.observation)
-        found.values = {action: float(outputs[action]) for action in match.legal.nonzero()[0]}
+    if ratings is not None:
+        found.values = {action: float(ratings[action]) for action in match.legal.nonzero()[0]}
     names = match.spec.names
     values, line = (
         {names[action]: found.values[action] for action in sorted(found.values)},
@@ -195,6 +196,16 @@ def _match_after(runner: Runner, moves: Moves, seed: int) -> Match:
     actions, match = parse_moves(moves, runner.spec.names), Match(runner)
     play_moves(match, actions, checked_seed(seed))
     return match
+
+
+def _catch_up(player: Player, match: Match) -> None:
+    """Show an agent with a memory the positions that led to this one."""
+    if isinstance(player, Agent) and player.layout.memory:
+        moves = match.moves
+        match.reset(match.seed)
+        for action in moves:
+            player.choose(match)
+            match.step(action)
 
 
 def _final_value(match: Match) -> float:

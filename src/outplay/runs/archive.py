@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from outplay.errors import OutplayError
 from outplay.files import write_atomically
+from outplay.runs.migration import upgraded
 
-FORMAT = 1
+FORMAT = 2
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -55,7 +56,7 @@ def reading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
             arrays = {name: file.get_tensor(name) for name in file.keys()}
         if header["checksum"] != _checksum(header["description"], arrays):
             raise ValueError("its checksum is wrong")
-        yield header["description"], arrays
+        yield upgraded(header["format"], kind, header["description"]), arrays
     except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise OutplayError(
             f"{path} is damaged, or is not a saved {kind} ({error}). Copy it again, or train anew."
@@ -73,5 +74,5 @@ def sections(**parts: Arrays) -> Arrays:
 def _checksum(description: dict[str, Any], arrays: Arrays) -> int:
     total = zlib.crc32(json.dumps(description).encode())
     for name in sorted(arrays):
-        total = zlib.crc32(arrays[name].tobytes(), total)
+        total = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, total)
     return total

@@ -79,12 +79,11 @@ def score_player(
         seeds = seeds[np.arange(games) // players]
     is_player, threads = np.arange(players) == seats[:, None], thread_count(threads)
     agents = [side for side in sides if isinstance(side, Agent)]
-    if len({agent.layout for agent in agents}) <= 1 and all(isinstance(side, Agent | RandomPlayer) for side in sides):
+    kinds: set[tuple[Any, bool]] = {(agent.layout, agent.mixed) for agent in agents} or {(None, False)}
+    if len(kinds) == 1 and all(isinstance(side, Agent | RandomPlayer) for side in sides):
+        (layout, mixed), networks = kinds.pop(), [agent.weights for agent in agents]
         rows = [agents.index(side) if isinstance(side, Agent) else lanes.RANDOM for side in sides]
-        networks, rollouts = (
-            np.array([agent.weights for agent in agents]),
-            Rollouts(runner, agents[0].layout if agents else None, threads),
-        )
+        rollouts = Rollouts(runner, layout, threads, mixed=mixed)
         return Evaluation.of(rollouts.play(networks, np.where(is_player, *rows), seeds, openings), seats)
 
     def play(match: Match, crew: Sequence[Player], game: int) -> tuple[int, int, Any]:

@@ -5,20 +5,21 @@ import csv
 import dataclasses
 import io
 import itertools
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import filelock
 import numpy as np
 
 from outplay.errors import OutplayError
 from outplay.files import write_atomically
+from outplay.native.primitives import Floats
 from outplay.runs import archive
-from outplay.runs.champion import Champion
-from outplay.runs.plan import Budget, Plan
+from outplay.runs.budget import Budget
 
 CHECKPOINT, HISTORY, CURVE, LOCK = "checkpoint.safetensors", "history.csv", "curve.png", ".lock"
 
@@ -34,27 +35,58 @@ class Row(NamedTuple):
     champion: float
 
 
+class Champion(NamedTuple):
+    """A snapshot. Its `score` is the mean over the `games` that it has played since it was put forward."""
+
+    weights: Floats
+    score: float = -math.inf
+    games: int = 0
+    iteration: int = 0
+
+
+class Plan(Protocol):
+    """What a run is to do, which a resume keeps."""
+
+    @property
+    def subject(self) -> str:
+        """The name of the game or of the data."""
+
+    @property
+    def method(self) -> str: ...
+
+    def announcement(self) -> str:
+        """Such as `a 14-6-3 network on Snake by ga`."""
+
+    def to_json(self) -> dict[str, Any]: ...
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     """All that a run needs to go on. The arrays in it are never changed."""
 
     plan: Plan
     budget: Budget
-    trainer: archive.Arrays
     champion: Champion
+    trainer: archive.Arrays = dataclasses.field(default_factory=dict)
+    judge: archive.Arrays = dataclasses.field(default_factory=dict)
     iteration: int = 0
     seconds: float = 0.0
     steps: int = 0
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
+def require_run(path: Path) -> None:
     if not (path / CHECKPOINT).is_file():
         raise OutplayError(f"There is no run to resume in {path}. Check the folder, or leave out resume to start one.")
+
+
+def read_checkpoint(path: Path, read_plan: Callable[[dict[str, Any]], Plan]) -> Checkpoint:
     with archive.reading(path / CHECKPOINT, "checkpoint") as (saved, arrays):
         champion = Champion(arrays["champion/weights"], *saved["champion"]) if saved["iteration"] else no_champion()
         totals = saved["iteration"], saved["seconds"], saved["steps"]
-        plan, budget = Plan.from_json(saved["plan"]), Budget(**saved["budget"])
-        return Checkpoint(plan, budget, archive.section(arrays, "trainer"), champion, *totals)
+        plan, budget = read_plan(saved["plan"]), Budget(**saved["budget"])
+        return Checkpoint(
+            plan, budget, champion, archive.section(arrays, "trainer"), archive.section(arrays, "judge"), *totals
+        )
 
 
 def no_champion() -> Champion:
@@ -67,9 +99,9 @@ def require_unused(path: Path) -> None:
         raise OutplayError(f"{path} already exists, and nothing in it is overwritten. {fix} another --out.")
 
 
-def new_run_path(game_name: str) -> Path:
+def new_run_path(subject: str) -> Path:
     """The next unused `runs/NAME-N`, which this creates so that no other run takes it."""
-    stem = re.sub(r"[^a-z0-9]+", "-", game_name.lower()).strip("-") or "game"
+    stem = re.sub(r"[^a-z0-9]+", "-", subject.lower()).strip("-") or "game"
     paths = (Path("runs") / f"{stem}-{number}" for number in itertools.count(1))
     with archive.writing(Path("runs")):
         Path("runs").mkdir(exist_ok=True)
@@ -117,12 +149,14 @@ class RunFolder:
         self._rows_written = len(history)
         champion = checkpoint.champion
         description = {
-            "plan": dataclasses.asdict(checkpoint.plan),
+            "plan": checkpoint.plan.to_json(),
             "budget": dataclasses.asdict(checkpoint.budget),
             "champion": list(champion[1:]) if champion.games else None,
             **{name: getattr(checkpoint, name) for name in ("iteration", "seconds", "steps")},
         }
-        arrays = archive.sections(trainer=checkpoint.trainer, champion={"weights": champion.weights})
+        arrays = archive.sections(
+            trainer=checkpoint.trainer, judge=checkpoint.judge, champion={"weights": champion.weights}
+        )
         archive.write(self.path / CHECKPOINT, "checkpoint", description, arrays)
 
 

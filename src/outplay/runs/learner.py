@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from outplay.errors import OutplayError
-from outplay.evolution.methods import FRUGAL, optimiser_named
+from outplay.evolution.methods import optimiser_named, suited_settings
 from outplay.native.primitives import Floats
-from outplay.networks.dense import Dense
 from outplay.networks.network import Network
 from outplay.runs import archive
 from outplay.runs.agent import Agent
+from outplay.runs.layouts import layout_for_layers
 from outplay.seeds import checked_seed
-from outplay.settings import make_settings
 
 _TRIAL_GAMES = 3  # For each favourite, and at least as many as a candidate plays.
 
@@ -31,6 +30,7 @@ class Learner:
 
     Args:
         layers: The number of inputs, the size of each hidden layer, and the number of outputs.
+        recurrent: Give the network a memory, which `update` clears.
         **settings: The method's own settings, such as `population`.
     """
 
@@ -41,17 +41,21 @@ class Learner:
         *,
         method: str = "ga",
         activation: str = "relu",
+        recurrent: bool = False,
         seed: int = 0,
         **settings: Any,
     ) -> None:
         kind = optimiser_named(method)
-        self.layout, self.method, self._seed = Dense(layers, activation), method, checked_seed(seed)
-        self.settings = make_settings(kind.Settings, {**FRUGAL, **settings, "games": games})
-        self._optimiser = kind(self.layout.is_bias(), self.settings, self._seed)
+        layers, self.method, seed = tuple(layers), method, checked_seed(seed)
+        self.layout = layout_for_layers(method, layers, activation, recurrent)
+        self.settings = suited_settings(kind, self.layout, True, {**settings, "games": games})
+        self._optimiser = kind(self.layout, self.settings, seed)
+        options = {"method": method, "activation": activation, "recurrent": bool(recurrent), "seed": seed}
+        self._made_with = {"layers": list(map(int, layers)), "options": options}
         self.generation, self.games_played, self.finished = 0, 0, False
         self._champion: Floats | None = None
         self._champion_total, self._champion_games = 0.0, 0
-        self._network = Network(self.layout, np.zeros(self.layout.weights))
+        self._network = Network(self.layout, self.layout.initial(np.random.default_rng(0)))
         self.act = self._network.act  # Bound here, since a method that passed the call on would add a tenth to it.
         self._begin(trial=False)
 
@@ -71,11 +75,12 @@ class Learner:
         if not isinstance(score, numbers.Real | np.bool_) or not math.isfinite(score):
             raise OutplayError(f"update takes the game's score, a finite number, not {score!r}.")
         if self.finished:
+            self._network.memory[:] = 0
             return
         self.games_played += 1
         self._scores.append(float(score))
         if len(self._scores) < len(self._players) * self._games_each:
-            self._network.weights[:] = self._players[len(self._scores) // self._games_each]
+            self._network.load(self._players[len(self._scores) // self._games_each])
         elif self._in_trial:
             self._crown()
             self._begin(trial=False)
@@ -86,7 +91,7 @@ class Learner:
 
     def finish(self) -> None:
         """Stop learning, and play the champion from now on."""
-        self._network.weights[:] = self._best()
+        self._network.load(self._best())
         self.finished = True
 
     @property
@@ -97,8 +102,7 @@ class Learner:
     def save(self, path: str | os.PathLike[str]) -> None:
         """`Learner.load` goes on from exactly here, starting the game in progress again."""
         description = {
-            "layers": self.layout.sizes,
-            "options": {"method": self.method, "activation": self.layout.activation, "seed": self._seed},
+            **self._made_with,
             "settings": dataclasses.asdict(self.settings),
             "progress": [self.generation, self.games_played, self._champion_total, self._champion_games],
             "in_trial": self._in_trial,
@@ -122,10 +126,10 @@ class Learner:
     def _begin(self, trial: bool, scores: Iterable[float] = ()) -> None:
         self._in_trial, self._scores = trial, list(scores)
         self._games_each = max(self.settings.games, _TRIAL_GAMES) if trial else self.settings.games
-        self._players = self._optimiser.favourites() if trial else self._optimiser.ask()
+        self._players: Any = self._optimiser.favourites() if trial else self._optimiser.ask()
         if trial and self._champion is not None:
-            self._players = np.vstack([self._players, self._champion])
-        self._network.weights[:] = self._players[len(self._scores) // self._games_each]
+            self._players = [*self._players, self._champion]
+        self._network.load(self._players[len(self._scores) // self._games_each])
 
     def _means(self) -> Any:
         """Of each player that has played all its games."""

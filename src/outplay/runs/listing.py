@@ -6,8 +6,8 @@ import re
 import sys
 from typing import Any
 
-from outplay.evolution.methods import OPTIMISERS
 from outplay.runs.catalog import built_in_names, game_class, rule_parameters
+from outplay.runs.methods import METHODS, method_named
 from outplay.runs.players import BUILT_IN
 from outplay.settings import describe_type
 
@@ -18,7 +18,7 @@ def catalog() -> dict[str, Any]:
         "games": {name: _game(name) for name in built_in_names()},
         "methods": {
             name: _entry(sys.modules[kind.__module__], "settings", _settings(kind.Settings))
-            for name, kind in OPTIMISERS.items()
+            for name, kind in zip(METHODS, map(method_named, METHODS), strict=True)
         },
         "players": {
             name: _entry(kind, "settings", _settings(kind.Settings) if hasattr(kind, "Settings") else {})

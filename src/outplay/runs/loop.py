@@ -1,54 +1,66 @@
 """The one training loop. A budget decides only when to stop, so it never changes what an iteration does."""
 
-import dataclasses
 import math
 import threading
 import time
 from collections.abc import Callable
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-import numpy as np
-
-from outplay.engine.rollouts import Rollouts, Stopped
+from outplay.engine.threads import Brake, Stopped
 from outplay.native.primitives import Floats
 from outplay.runs.archive import Arrays
-from outplay.runs.champion import challenge
-from outplay.runs.folder import Checkpoint, Row
-from outplay.seeds import Purpose, game_seeds
+from outplay.runs.folder import Champion, Checkpoint, Row
 
 Ending = Literal["seconds", "iterations", "target", "interrupted"]
 SECONDS_BETWEEN_SAVES = 2.0
-_TARGET_GAMES, _TARGET_GAMES_UNCOMPILED = 1000, 100
 
 
-class Trainer(Protocol):
-    """A method at work on a game."""
+class Verdict(NamedTuple):
+    champion: Champion
+    challenger_score: float
+    steps: int
 
-    games_per_iteration: int
+
+class Resumable(Protocol):
+    def state(self) -> Arrays:
+        """All that `restore` needs. Later iterations leave these arrays alone."""
+
+    def restore(self, state: Arrays) -> None: ...
+
+
+class Trainer(Resumable, Protocol):
+    """A method at work. It may raise `Stopped` once the brake is pulled."""
 
     def iterate(self, iteration: int) -> tuple[float, int]:
-        """Learn for one iteration. Gives the mean score in its games, and the moves played."""
+        """Learn for one iteration. Gives the mean score on what it learned from, and the steps that it took."""
 
     def challengers(self) -> Floats:
         """Networks that may be better than the champion, a row each."""
 
-    def state(self) -> Arrays: ...
 
-    def restore(self, state: Arrays) -> None: ...
+class Judge(Resumable, Protocol):
+    """Chooses the champion, on games or examples that were not trained on."""
+
+    def challenge(self, champion: Champion, challengers: Floats, iteration: int) -> Verdict: ...
+
+    def confirms(self, champion: Champion, target: float) -> bool:
+        """Whether a champion whose score has reached the target is likely to reach it again."""
 
 
 class Loop:
     """`checkpoint` and `history` are always those of the last whole iteration, however the loop is left."""
 
-    def __init__(self, trainer: Trainer, rollouts: Rollouts, checkpoint: Checkpoint, history: list[Row]) -> None:
-        self._trainer, self._rollouts = trainer, rollouts
+    def __init__(
+        self, trainer: Trainer, judge: Judge, brake: Brake, checkpoint: Checkpoint, history: list[Row]
+    ) -> None:
+        self._trainer, self._judge, self._brake = trainer, judge, brake
         self.checkpoint, self.history = checkpoint, history
 
     def run(self, on_row: Callable[[Row], None], save: Callable[[], None]) -> Ending:
         budget, began = self.checkpoint.budget, time.perf_counter()
         origin = began - self.checkpoint.seconds
         deadline, next_save = began + (budget.seconds or math.inf), began + SECONDS_BETWEEN_SAVES
-        alarm = threading.Timer(budget.seconds or 0, lambda: self._rollouts.stop(self.checkpoint.iteration > 0))
+        alarm = threading.Timer(budget.seconds or 0, lambda: self._brake.pull(self.checkpoint.iteration > 0))
         try:
             if budget.seconds:
                 alarm.start()
@@ -72,7 +84,7 @@ class Loop:
             if alarm.is_alive():
                 alarm.cancel()
                 alarm.join()
-            self._rollouts.stop(False)
+            self._brake.pull(False)
             while self.history and self.history[-1].iteration > self.checkpoint.iteration:
                 self.history.pop()
             save()
@@ -81,25 +93,15 @@ class Loop:
         last, trainer = self.checkpoint, self._trainer
         iteration = last.iteration + 1
         training, steps = trainer.iterate(iteration)
-        effort, seed = trainer.games_per_iteration, last.plan.seed
-        champion, screened, judging = challenge(
-            last.champion, trainer.challengers(), self._rollouts, effort, seed, iteration
-        )
-        row = Row(
-            iteration, time.perf_counter() - origin, last.steps + steps + judging, training, screened, champion.score
-        )
+        champion, screened, judging = self._judge.challenge(last.champion, trainer.challengers(), iteration)
+        steps += last.steps + judging
+        row = Row(iteration, time.perf_counter() - origin, steps, training, screened, champion.score)
         self.history.append(row)
-        self.checkpoint = dataclasses.replace(
-            last, trainer=trainer.state(), champion=champion, iteration=iteration, seconds=row.seconds, steps=row.steps
+        self.checkpoint = Checkpoint(
+            last.plan, last.budget, champion, trainer.state(), self._judge.state(), iteration, row.seconds, steps
         )
         return row
 
     def _reaches_target(self) -> bool:
-        """Whether the champion passes on new games, by enough that it is likely to pass on others."""
         target, champion = self.checkpoint.budget.target, self.checkpoint.champion
-        if target is None or champion.score < target:
-            return False
-        games = _TARGET_GAMES if self._rollouts.runner.machine.compiled else _TARGET_GAMES_UNCOMPILED
-        seeds = game_seeds(games, self.checkpoint.plan.seed, Purpose.TARGET, champion.iteration)
-        margins, _ = self._rollouts.against_random(champion.weights[None], seeds)
-        return bool(margins.mean() - 2 * np.std(margins) / math.sqrt(games) >= target)
+        return target is not None and champion.score >= target and self._judge.confirms(champion, target)

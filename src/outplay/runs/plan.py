@@ -1,96 +1,93 @@
-"""What a run is to do: its method and settings, which a resume keeps, and its budget, which a resume may change."""
+"""What a run on a game is to do: its method, settings, network and opponent. A resume keeps them all."""
 
 import dataclasses
-import math
-import numbers
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.evolution.methods import FRUGAL, optimiser_named
-from outplay.networks.dense import Dense
+from outplay.evolution.methods import suited_settings
+from outplay.networks.layout import Layout
+from outplay.runs.agent import Agent, whole_layout
 from outplay.runs.identity import GameIdentity
+from outplay.runs.layouts import Hidden, hidden_sizes, layout_for
+from outplay.runs.methods import method_named
+from outplay.runs.players import PlayerSource
 from outplay.seeds import checked_seed
-from outplay.settings import convert, make_settings, whole_number
-
-DEFAULT_SECONDS, DEFAULT_SECONDS_UNCOMPILED = 10.0, 30.0
-SECONDS_FOR_TARGET = 600.0  # A target may never be reached, so alone it still has a limit.
+from outplay.settings import make_settings
 
 
 @dataclass(frozen=True)
-class Budget:
-    """Training stops at whichever comes first. `iterations` is the run's total; `seconds` is for this sitting."""
+class Choices:
+    """What the user asked for. None leaves it open."""
 
-    seconds: float | None = None
-    iterations: int | None = None
-    target: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.iterations is not None:
-            whole_number("iterations", self.iterations, 1, 10**15)
-        if self.seconds is not None and not (isinstance(self.seconds, numbers.Real) and 0 < self.seconds < 1e9):
-            raise OutplayError(f"seconds must be a number above 0, not {self.seconds!r}.")
-        if self.target is not None and not (isinstance(self.target, numbers.Real) and math.isfinite(self.target)):
-            raise OutplayError(f"target must be a finite number, not {self.target!r}.")
-
-    def or_default(self, compiled: bool) -> "Budget":
-        if self.seconds is not None or self.iterations is not None:
-            return self
-        usual = DEFAULT_SECONDS if compiled else DEFAULT_SECONDS_UNCOMPILED
-        return dataclasses.replace(self, seconds=usual if self.target is None else SECONDS_FOR_TARGET)
+    method: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    hidden: Hidden | None = None
+    activation: str | None = None
+    network: Any = None
+    vs: PlayerSource | None = None
+    start: Agent | str | os.PathLike[str] | None = None
+    seed: int | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
+    """`vs` names the opponent, and is None in self-play. A `mixed` agent samples its moves."""
+
     game: GameIdentity
     method: str
     settings: Any
-    layout: Dense
+    layout: Layout
     seed: int
+    vs: str | None = None
+    mixed: bool = False
 
     @classmethod
-    def new(cls, runner: Runner, choices: Mapping[str, Any], settings: Mapping[str, Any]) -> "Plan":
-        """`choices` has any of `method`, `hidden`, `activation` and `seed`."""
-        method, spec = choices.get("method", "ga"), runner.spec
-        hidden = hidden_sizes(choices["hidden"]) if "hidden" in choices else (16,)
-        # Near zero, a tanh network is almost linear, so a simple policy is found in the fewest games.
-        suited, activation = ({}, "relu") if runner.expects_speed else (FRUGAL, "tanh")
-        layout = Dense((spec.inputs, *hidden, spec.actions), choices.get("activation", activation))
-        made = make_settings(optimiser_named(method).Settings, {**suited, **settings})
-        return cls(GameIdentity.of(runner.game), method, made, layout, checked_seed(choices.get("seed", 0)))
+    def new(cls, runner: Runner, choices: Choices) -> "Plan":
+        method = choices.method or "ga"
+        kind = method_named(method)
+        layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
+        settings = suited_settings(kind, layout, not runner.expects_speed, choices.settings)
+        return cls(GameIdentity.of(runner.game), method, settings, layout, checked_seed(choices.seed or 0))
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Plan":
-        settings = make_settings(optimiser_named(data["method"]).Settings, data["settings"])
-        return cls(GameIdentity(**data["game"]), data["method"], settings, Dense(**data["layout"]), data["seed"])
+    def from_json(cls, data: dict[str, Any], module: Any = None) -> "Plan":
+        settings = make_settings(method_named(data["method"]).Settings, data["settings"])
+        game, layout = GameIdentity(**data["game"]), whole_layout(data["layout"], module)
+        return cls(game, data["method"], settings, layout, data["seed"], data["vs"], data["mixed"])
 
-    def require_same(self, runner: Runner, choices: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    def to_json(self) -> dict[str, Any]:
+        parts = {"game": dataclasses.asdict(self.game), "settings": dataclasses.asdict(self.settings)}
+        return vars(self) | parts | {"layout": self.layout.to_json()}
+
+    @property
+    def subject(self) -> str:
+        return self.game.name
+
+    def announcement(self) -> str:
+        return f"a {self.layout} network on {self.game.name} by {self.method}"
+
+    def require_same(self, runner: Runner, choices: Choices) -> None:
         """A resumed run goes on as it began."""
         self.game.require_fit(runner.game, "This run")
         own = dataclasses.asdict(self.settings)
-        asked = dataclasses.asdict(make_settings(type(self.settings), {**own, **settings}))
-        began = {"method": self.method, "hidden": self.layout.sizes[1:-1], "activation": self.layout.activation}
-        now = {name: hidden_sizes(value) if name == "hidden" else value for name, value in choices.items()}
-        pairs = (began | {"seed": self.seed}, now), (own, asked), (self.game.rules, GameIdentity.of(runner.game).rules)
-        for old, new in pairs:
-            for name in sorted(old.keys() & new.keys()):
-                if old[name] != new[name]:
-                    raise OutplayError(
-                        f"This run began with {name}={old[name]}, and cannot go on with {new[name]}."
-                        " Leave that out, or start a new run in another folder."
-                    )
+        began = {"method": self.method, "seed": self.seed, "activation": getattr(self.layout, "activation", None)}
+        began["hidden"] = getattr(self.layout, "hidden", None)
+        now = {name: value for name in began if (value := getattr(choices, name)) is not None}
+        if "hidden" in now:
+            now["hidden"] = hidden_sizes(now["hidden"])
+        require_unchanged(began, now)
+        require_unchanged(own, dataclasses.asdict(make_settings(type(self.settings), {**own, **choices.settings})))
+        require_unchanged(self.game.rules, GameIdentity.of(runner.game).rules)
 
 
-def hidden_sizes(hidden: int | str | Iterable[int]) -> tuple[int, ...]:
-    """`64,64`, or none of `""`, `"none"` and `0` for a network with no hidden layer."""
-    parts = (
-        hidden.replace(",", " ").split()
-        if isinstance(hidden, str)
-        else hidden
-        if isinstance(hidden, Iterable)
-        else [hidden]
-    )
-    sizes = tuple(convert("Each size in hidden", part, int | None) for part in parts)
-    return () if sizes in ((0,), (None,)) else sizes
+def require_unchanged(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    for name in sorted(old.keys() & new.keys()):
+        if old[name] != new[name]:
+            raise OutplayError(
+                f"This run began with {name}={old[name]}, and cannot go on with {new[name]}."
+                " Leave that out, or start a new run in another folder."
+            )

@@ -66,7 +66,7 @@ def seat_players(
         name = "The agent" if source is agent else f"The agent {source}"
         if agent.game:
             agent.game.require_fit(made, name)
-        if (agent.layout.sizes[0], agent.layout.sizes[-1]) != (spec.inputs, spec.actions):
+        if (agent.layout.inputs, agent.layout.outputs) != (spec.inputs, spec.actions):
             raise OutplayError(
                 f"{name} is a {agent.layout} network, but the game has {spec.inputs} inputs and {spec.actions} actions."
             )

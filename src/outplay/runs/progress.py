@@ -19,10 +19,10 @@ def show_progress(start: Checkpoint, history: list[Row], wanted: bool) -> Iterat
     if not wanted:
         yield lambda row: None
         return
-    plan, budget = start.plan, start.budget
+    budget = start.budget
     limits = {"{:g} s": budget.seconds, "{:,} iterations": budget.iterations, "a score of {:g}": budget.target}
     until = " or ".join(form.format(limit) for form, limit in limits.items() if limit is not None)
-    print(f"Training a {plan.layout} network on {plan.game.name} by {plan.method}, up to {until}.", file=sys.stderr)
+    print(f"Training {start.plan.announcement()}, up to {until}.", file=sys.stderr)
     if not sys.stderr.isatty():
         yield _every(_SECONDS_BETWEEN_LINES, lambda row: print(_status(row), file=sys.stderr))
         return

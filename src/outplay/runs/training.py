@@ -1,32 +1,35 @@
-"""`train`: setting a run up, and reporting on it."""
+"""`train`: setting up a run on a game, and reporting on it."""
 
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from outplay.engine.rollouts import Rollouts
+from outplay.engine.opposition import Opposition
 from outplay.engine.runner import Runner
+from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
-from outplay.evolution.methods import optimiser_named
-from outplay.evolution.trainer import Evolution
-from outplay.runs import archive, folder
+from outplay.native.primitives import Floats
+from outplay.networks.modules import TorchLayout
 from outplay.runs.agent import AGENT_FILE, Agent
+from outplay.runs.budget import Budget
 from outplay.runs.catalog import GameSource, resolve_game
-from outplay.runs.folder import Checkpoint, Row, RunFolder
-from outplay.runs.loop import Ending, Loop
-from outplay.runs.plan import Budget, Plan
-from outplay.runs.progress import show_progress
+from outplay.runs.champion import Referee
+from outplay.runs.folder import Row
+from outplay.runs.layouts import Hidden
+from outplay.runs.loop import Ending, Judge, Trainer
+from outplay.runs.methods import trainer_for
+from outplay.runs.plan import Choices, Plan
+from outplay.runs.players import PlayerSource, make_player
 from outplay.runs.scores import Evaluation
+from outplay.runs.sitting import Sitting, Task
 from outplay.seeds import Purpose, game_seeds
 
-NEW_FOLDER: Any = object()  # For `out`: the next free folder under runs/.
-_REPORT_GAMES, _REPORT_GAMES_UNCOMPILED = 1000, 100
+DEFAULT_SECONDS, DEFAULT_SECONDS_WHEN_SLOW = 10.0, 30.0
+_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,11 @@ def train(
     seconds: float | None = None,
     iterations: int | None = None,
     target: float | None = None,
-    hidden: int | str | Iterable[int] | None = None,
+    hidden: Hidden | None = None,
     activation: str | None = None,
+    network: Any = None,
+    vs: PlayerSource | None = None,
+    start: Agent | str | os.PathLike[str] | None = None,
     rules: Mapping[str, Any] | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -65,11 +71,15 @@ def train(
 
     Args:
         game: A game, its class, or a name that `make_game` takes.
+        method: By default, one that suits the game.
         seconds: Stop after this much training.
         iterations: Stop when the run has done this many, those before a resume included.
         target: Stop when the champion averages this on fresh games.
         hidden: The sizes of the network's hidden layers.
         activation: relu, tanh or sigmoid.
+        network: dense, recurrent, per-action or conv; or a layout, or a `torch.nn.Module` with an output an action.
+        vs: Who fills the other seats. The default is self-play.
+        start: An agent whose weights a new run starts from.
         rules: For a game that is given by its name or its class.
         out: A folder for the agent, checkpoints and history. Without it nothing is written.
         resume: Go on with the run in `out`.
@@ -77,107 +87,74 @@ def train(
         compiled: False runs the game as plain Python, where a debugger can follow it.
         **settings: The method's own settings.
     """
-    choices = {"method": method, "hidden": hidden, "activation": activation, "seed": seed}
-    budget = Budget(seconds, iterations, target)
-    return train_with(game, settings, budget, choices, rules, threads, out, resume, progress, compiled)
+    choices = Choices(method, settings, hidden, activation, network, vs, start, seed)
+    sitting = Sitting(Budget(seconds, iterations, target), out, resume, progress)
+    return train_with(game, choices, sitting, rules, threads, compiled)
 
 
 def train_with(
     game: GameSource,
-    settings: Mapping[str, Any],
-    budget: Budget,
-    choices: Mapping[str, Any],
+    choices: Choices,
+    sitting: Sitting,
     rules: Mapping[str, Any] | None,
     threads: int | None,
-    out: str | os.PathLike[str] | None,
-    resume: bool,
-    progress: bool,
     compiled: bool,
 ) -> Agent:
     """`train`, with settings kept apart from the other arguments, whose names a user may type as one."""
-    choices = {name: value for name, value in choices.items() if value is not None}
-    path = None if out is None or out is NEW_FOLDER else Path(out).expanduser()
-    with contextlib.ExitStack() as stack:
-        if resume:
-            if path is None:
-                raise OutplayError("Resuming needs the run's folder. Give it as --out.")
-            folder.read_checkpoint(path)  # A wrong path is refused before anything is made there.
-            home: RunFolder | None = stack.enter_context(folder.locked(path))
-            start = folder.read_checkpoint(path)
-            runner = Runner(resolve_game(game, rules, start.plan.game), compiled)
-            start.plan.require_same(runner, choices, settings)
-            start = dataclasses.replace(start, budget=start.budget if budget == Budget() else budget)
-        else:
-            if path:
-                folder.require_unused(path)
-            runner, home = Runner(resolve_game(game, rules), compiled), None
-            start = Checkpoint(Plan.new(runner, choices, settings), budget, {}, folder.no_champion())
-        start = dataclasses.replace(start, budget=start.budget.or_default(runner.machine.compiled))
-        rollouts = Rollouts(runner, start.plan.layout, threads)
-        trainer = _trainer(start, rollouts)
-        if out is not None and not resume:
-            home = stack.enter_context(folder.locked(path or folder.new_run_path(start.plan.game.name)))
-            folder.require_unused(home.path)
-        return _run(
-            Loop(trainer, rollouts, start, home.start_history(start.iteration) if home else []),
-            rollouts,
-            home,
-            progress,
-        )
-
-
-def _trainer(start: Checkpoint, rollouts: Rollouts) -> Evolution:
-    plan = start.plan
-    optimiser = optimiser_named(plan.method)(plan.layout.is_bias(), plan.settings, plan.seed)
-    trainer = Evolution(optimiser, plan.settings, rollouts, plan.seed)
-    if start.iteration:
-        trainer.restore(start.trainer)
-    rollouts.prepare()
-    return trainer
-
-
-def _run(loop: Loop, rollouts: Rollouts, home: RunFolder | None, progress: bool) -> Agent:
-    plan = loop.checkpoint.plan
-
-    def champion() -> Agent:
-        return Agent(plan.layout, loop.checkpoint.champion.weights, plan.game, plan.method)
-
-    def save() -> None:
-        if home:
-            home.save(loop.checkpoint, loop.history)
-            if loop.checkpoint.iteration:
-                champion().save(home.path / AGENT_FILE)
-
-    save()
-    with show_progress(loop.checkpoint, loop.history, progress) as on_row:
-        ending = loop.run(on_row, save)
-    done = loop.checkpoint
-    if not done.iteration:
-        raise KeyboardInterrupt
-    agent, score = champion(), None
+    task = _GameTask(game, rules, choices, threads, compiled)
+    plan, (done, history, ending, home) = sitting.run(task)
+    agent, score = _agent(plan, done.champion.weights), None
     with contextlib.suppress(KeyboardInterrupt):
-        if home:
-            _draw_curve(home.path / folder.CURVE, loop.history, plan)
         if ending != "interrupted":
-            score = _fresh_score(agent, rollouts, plan.seed)
+            seeds = game_seeds(task.scoring_games(plan), plan.seed, Purpose.REPORT)
+            score = Evaluation.of(*task.opposition.outcomes(agent.weights[None], seeds))
     totals = done.seconds, done.steps, done.iteration, ending if score else "interrupted"
-    agent.report = Report(score, *totals, rollouts.runner.machine.compiled, home.path if home else None, loop.history)
+    agent.report = Report(score, *totals, task.runner.machine.compiled, home, history)
     return agent
 
 
-def _fresh_score(agent: Agent, rollouts: Rollouts, seed: int) -> Evaluation:
-    games = _REPORT_GAMES if rollouts.runner.machine.compiled else _REPORT_GAMES_UNCOMPILED
-    seats = np.arange(games) % rollouts.runner.spec.players
-    return Evaluation.of(
-        rollouts.play_alone(agent.weights[None], seats, game_seeds(games, seed, Purpose.REPORT)), seats
-    )
+def _agent(plan: Plan, weights: Floats) -> Agent:
+    return Agent(plan.layout, weights, plan.game, plan.method, plan.mixed)
 
 
-def _draw_curve(path: Path, history: list[Row], plan: Plan) -> None:
-    from outplay.pictures.chart import line_chart
+class _GameTask(Task[Plan]):
+    runner: Runner
+    opposition: Opposition
 
-    lines = {name: [getattr(row, name) for row in history] for name in ("challenger", "training", "champion")}
-    with archive.writing(path):
-        line_chart(
-            path, f"{plan.game.name}, by {plan.method}: score", "iteration", [row.iteration for row in history], lines
-        )
+    def __init__(
+        self, game: GameSource, rules: Mapping[str, Any] | None, choices: Choices, threads: int | None, compiled: bool
+    ) -> None:
+        self._game, self._rules, self._choices, self._threads, self._compiled = game, rules, choices, threads, compiled
+
+    def new_plan(self) -> Plan:
+        self.runner = Runner(resolve_game(self._game, self._rules), self._compiled)
+        return Plan.new(self.runner, self._choices)
+
+    def resumed_plan(self, saved: dict[str, Any]) -> Plan:
+        if "game" not in saved:
+            raise OutplayError("This run learns from examples, not a game. Resume it with `outplay classify`.")
+        plan = Plan.from_json(saved, self._choices.network)
+        self.runner = Runner(resolve_game(self._game, self._rules, plan.game), self._compiled)
+        plan.require_same(self.runner, self._choices)
+        return plan
+
+    def usual_seconds(self, plan: Plan) -> float:
+        return DEFAULT_SECONDS_WHEN_SLOW if self._is_slow(plan) else DEFAULT_SECONDS
+
+    def scoring_games(self, plan: Plan) -> int:
+        slow = self._is_slow(plan) or self.opposition.built_in is None
+        return _SCORING_GAMES_WHEN_SLOW if slow else _SCORING_GAMES
+
+    def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
+        vs = make_player(plan.vs) if plan.vs else None
+        self.opposition = Opposition(self.runner, plan.layout, vs, self._threads, brake, plan.mixed)
+        self.opposition.rollouts()
+        trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, None)
+        referee = Referee(self.opposition, lambda: trainer.games_per_iteration, self.scoring_games(plan), plan.seed)
+        return trainer, referee
+
+    def save_champion(self, plan: Plan, weights: Floats, home: Path) -> None:
+        _agent(plan, weights).save(home / AGENT_FILE)
+
+    def _is_slow(self, plan: Plan) -> bool:
+        return not self.runner.machine.compiled or isinstance(plan.layout, TorchLayout)

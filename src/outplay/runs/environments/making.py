@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from outplay.bridges.finding import import_extra
 from outplay.engine.match import Player, RandomPlayer
 from outplay.engine.runner import Runner
+from outplay.errors import import_extra
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.environments.conventions import Illegal
 from outplay.runs.players import PlayerSource, seat_opponents

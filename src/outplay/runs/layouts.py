@@ -1,0 +1,74 @@
+"""The network for a method and a game."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from outplay.engine.runner import Runner
+from outplay.errors import OutplayError, unknown
+from outplay.game import Spec
+from outplay.networks.dense import Dense
+from outplay.networks.layout import Layout
+from outplay.networks.modules import Convolutional, Custom
+from outplay.settings import convert
+
+Hidden = int | str | Iterable[int]
+KINDS = ("dense", "recurrent", "per-action", "conv")
+_USUAL_HIDDEN = {"ga": (16,)}  # By method.
+_USUAL_HIDDEN_PER_ACTION = {"ga": (16,)}
+
+
+def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
+    """`network` is one of KINDS, a layout or a PyTorch module. What is None takes a default that suits the game."""
+    spec = runner.spec
+    if network is not None and not isinstance(network, str):
+        if hidden is not None or activation is not None:
+            raise OutplayError("This network already has its layers. Leave out hidden and activation.")
+        return _fitting(network if isinstance(network, Layout) else Custom.of(network, spec.observation), spec)
+    kind = network or ("recurrent" if spec.hidden else "per-action" if spec.per_action else "dense")
+    if kind not in KINDS:
+        raise unknown("network", kind, KINDS)
+    usual = (_USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN)[method]
+    sizes = usual if hidden is None else hidden_sizes(hidden)
+    if network is None and kind == "recurrent" and not sizes:
+        kind = "dense"
+    # Near zero, a tanh network is almost linear, so a simple policy is found in the fewest games.
+    activation = activation or ("relu" if runner.expects_speed else "tanh")
+    if kind == "conv":
+        return Convolutional(spec.observation, spec.actions, _convolutions(spec), sizes, activation)
+    if kind == "per-action":
+        if not spec.per_action:
+            raise OutplayError("A per-action network needs a game that is declared with per_action=True.")
+        return Dense((spec.inputs // spec.actions, *sizes, 1), activation, rows=spec.actions)
+    return Dense((spec.inputs, *sizes, spec.actions), activation, recurrent=kind == "recurrent")
+
+
+def layout_for_layers(method: str, layers: tuple[int, ...], activation: str, recurrent: bool) -> Layout:
+    """For a `Learner`."""
+    return Dense(layers, activation, recurrent)
+
+
+def hidden_sizes(hidden: Hidden) -> tuple[int, ...]:
+    """`64,64`, or none of `""`, `"none"` and `0` for a network with no hidden layer."""
+    parts = (
+        hidden.replace(",", " ").split()
+        if isinstance(hidden, str)
+        else hidden
+        if isinstance(hidden, Iterable)
+        else [hidden]
+    )
+    sizes = tuple(convert("Each size in hidden", part, int | None) for part in parts)
+    return () if sizes in ((0,), (None,)) else sizes
+
+
+def _fitting(layout: Layout, spec: Spec) -> Layout:
+    if (layout.inputs, layout.outputs) != (spec.inputs, spec.actions):
+        raise OutplayError(
+            f"The network {layout} has {layout.inputs} inputs and {layout.outputs} outputs, but the game has"
+            f" {spec.inputs} inputs and {spec.actions} actions."
+        )
+    return layout
+
+
+def _convolutions(spec: Spec) -> tuple[tuple[int, int, int], ...]:
+    """Strides for a picture, and none for a board."""
+    return ((16, 8, 4), (32, 4, 2)) if min(spec.observation[-2:]) >= 36 else ((16, 3, 1), (16, 3, 1))

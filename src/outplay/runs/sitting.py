@@ -1,0 +1,112 @@
+"""One sitting of a run, whatever is being learned: starting or resuming it, its folder, and its progress."""
+
+import abc
+import contextlib
+import dataclasses
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from outplay.engine.threads import Brake
+from outplay.errors import OutplayError
+from outplay.native.primitives import Floats
+from outplay.runs import archive, folder
+from outplay.runs.budget import Budget
+from outplay.runs.folder import Checkpoint, Row, RunFolder
+from outplay.runs.loop import Ending, Judge, Loop, Trainer
+from outplay.runs.progress import show_progress
+
+NEW_FOLDER: Any = object()  # For `out`: the next free folder under runs/.
+Plan = TypeVar("Plan", bound=folder.Plan)
+
+
+class Task(abc.ABC, Generic[Plan]):
+    """A game to learn, or a set of examples, with what the user asked for."""
+
+    measure = "score"
+
+    @abc.abstractmethod
+    def new_plan(self) -> Plan: ...
+
+    @abc.abstractmethod
+    def resumed_plan(self, saved: dict[str, Any]) -> Plan:
+        """The plan that `to_json` gave. This refuses if the user now asks for another."""
+
+    @abc.abstractmethod
+    def usual_seconds(self, plan: Plan) -> float: ...
+
+    @abc.abstractmethod
+    def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
+        """Do here whatever should not count as training, such as compiling."""
+
+    @abc.abstractmethod
+    def save_champion(self, plan: Plan, weights: Floats, home: Path) -> None: ...
+
+
+class Finish(NamedTuple):
+    checkpoint: Checkpoint
+    history: list[Row]
+    ending: Ending
+    folder: Path | None
+
+
+@dataclass(frozen=True)
+class Sitting:
+    budget: Budget
+    out: str | os.PathLike[str] | None = None
+    resume: bool = False
+    progress: bool = False
+
+    def run(self, task: Task[Plan]) -> tuple[Plan, Finish]:
+        """Ctrl-C ends it with the last whole iteration, and is raised only if there is none."""
+        path = None if self.out is None or self.out is NEW_FOLDER else Path(self.out).expanduser()
+        home: RunFolder | None = None
+        with contextlib.ExitStack() as stack:
+            if self.resume:
+                if path is None:
+                    raise OutplayError("Resuming needs the run's folder. Give it as --out.")
+                folder.require_run(path)  # A wrong path is refused before anything is made there.
+                home = stack.enter_context(folder.locked(path))
+                start = folder.read_checkpoint(path, task.resumed_plan)
+            else:
+                if path:
+                    folder.require_unused(path)
+                start = Checkpoint(task.new_plan(), self.budget, folder.no_champion())
+            plan, brake = cast(Plan, start.plan), Brake()
+            budget = start.budget if self.budget == Budget() else self.budget
+            start = dataclasses.replace(start, budget=budget.or_default(task.usual_seconds(plan)))
+            trainer, judge = task.prepare(plan, brake)
+            if start.iteration:
+                trainer.restore(start.trainer)
+                judge.restore(start.judge)
+            if self.out is not None and not self.resume:
+                home = stack.enter_context(folder.locked(path or folder.new_run_path(plan.subject)))
+                folder.require_unused(home.path)
+            loop = Loop(trainer, judge, brake, start, home.start_history(start.iteration) if home else [])
+            return plan, self._run(loop, task, plan, home)
+
+    def _run(self, loop: Loop, task: Task[Plan], plan: Plan, home: RunFolder | None) -> Finish:
+        def save() -> None:
+            if home:
+                home.save(loop.checkpoint, loop.history)
+                if loop.checkpoint.iteration:
+                    task.save_champion(plan, loop.checkpoint.champion.weights, home.path)
+
+        save()
+        with show_progress(loop.checkpoint, loop.history, self.progress) as on_row:
+            ending = loop.run(on_row, save)
+        if not loop.checkpoint.iteration:
+            raise KeyboardInterrupt
+        if home:
+            with contextlib.suppress(KeyboardInterrupt):
+                _draw_curve(home.path / folder.CURVE, loop.history, f"{plan.subject}, by {plan.method}: {task.measure}")
+        return Finish(loop.checkpoint, loop.history, ending, home.path if home else None)
+
+
+def _draw_curve(path: Path, history: list[Row], title: str) -> None:
+    from outplay.pictures.chart import line_chart
+
+    lines = {name: [getattr(row, name) for row in history] for name in ("challenger", "training", "champion")}
+    with archive.writing(path):
+        line_chart(path, title, "iteration", [row.iteration for row in history], lines)
