@@ -13,8 +13,8 @@ from outplay.settings import convert
 
 Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
-_USUAL_HIDDEN = {"ga": (16,)}  # By method.
-_USUAL_HIDDEN_PER_ACTION = {"ga": (16,)}
+_USUAL_HIDDEN = {"ga": (16,), "cma": (8,)}  # By method.
+_USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "cma": (8,)}
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
