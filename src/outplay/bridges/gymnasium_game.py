@@ -29,11 +29,15 @@ class GymnasiumGame(Bridge):
         bare = dataclasses.replace(
             self.registration, max_episode_steps=None, order_enforce=False, disable_env_checker=True
         )
-        pool = Pool(functools.partial(gymnasium.make, bare, **options))
+        pool = Pool(functools.partial(self._make, bare, **options))
         pool.idle.append(env := pool.make())
         limit = (own_limit or DEFAULT_MAX_STEPS) if max_steps is None else max_steps
         can_render = "rgb_array" in env.metadata.get("render_modes", ())
         super().__init__(pool, [(env.observation_space, env.action_space)], levels, limit, can_render)
+
+    @staticmethod
+    def _make(registration: EnvSpec, **options: Any) -> gymnasium.Env[Any, Any]:
+        return gymnasium.make(registration, **options)
 
     def _begin(self, episode: Episode) -> None:
         episode.seen, info = episode.env.reset(seed=episode.seed)
