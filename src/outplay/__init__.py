@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from outplay.game import Game as Game
     from outplay.game import Observation as Observation
     from outplay.networks.dense import Dense as Dense
+    from outplay.networks.graph import Graph as Graph
     from outplay.networks.model import Model as Model
     from outplay.networks.modules import Convolutional as Convolutional
+    from outplay.networks.populations import compute_all as compute_all
     from outplay.rng import Rng as Rng
     from outplay.runs.agent import Agent as Agent
     from outplay.runs.agent import load as load
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from outplay.runs.analysis import solve_positions as solve_positions
     from outplay.runs.arena import arena as arena
     from outplay.runs.catalog import make_game as make_game
+    from outplay.runs.drawing import draw_network as draw_network
     from outplay.runs.environments.making import to_gymnasium as to_gymnasium
     from outplay.runs.environments.making import to_pettingzoo as to_pettingzoo
     from outplay.runs.environments.making import to_vector_env as to_vector_env
@@ -44,13 +47,16 @@ _MODULES = {
     "evolution.methods": ["optimiser"],
     "game": ["Game", "Observation"],
     "networks.dense": ["Dense"],
+    "networks.graph": ["Graph"],
     "networks.model": ["Model"],
     "networks.modules": ["Convolutional"],
+    "networks.populations": ["compute_all"],
     "rng": ["Rng"],
     "runs.agent": ["Agent", "load"],
     "runs.analysis": ["count_errors", "move", "solve", "solve_positions"],
     "runs.arena": ["arena"],
     "runs.catalog": ["make_game"],
+    "runs.drawing": ["draw_network"],
     "runs.environments.making": ["to_gymnasium", "to_pettingzoo", "to_vector_env"],
     "runs.evaluation": ["evaluate"],
     "runs.learner": ["Learner"],

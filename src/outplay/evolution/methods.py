@@ -16,6 +16,7 @@ from outplay.settings import make_settings, whole_number
 OPTIMISERS = {  # Each lies in the module of its name.
     "ga": "GeneticAlgorithm",
     "cma": "CovarianceMatrixAdaptation",
+    "neat": "Neat",
 }
 
 

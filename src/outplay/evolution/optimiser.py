@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
+from outplay.networks.graph import Graph
 from outplay.networks.layout import Layout
 from outplay.networks.low_rank import LowRankPopulation
 
@@ -17,9 +19,16 @@ class Optimiser(abc.ABC):
     """Maximises a fitness over flat vectors. The same seed and the same fitnesses give the same vectors."""
 
     Settings: ClassVar[Any]  # A dataclass, whose fields include `population` and `games`.
+    grows_graphs: ClassVar[bool] = False
 
     def __init__(self, layout: Layout, settings: Any, seed: int, start: Floats | None = None) -> None:
         """The search begins around `start`, if it is given."""
+        if isinstance(layout, Graph) != self.grows_graphs:
+            raise OutplayError(
+                "neat grows a network's shape, so it needs a graph, such as op.Graph((inputs, outputs))."
+                if self.grows_graphs
+                else "Only neat can evolve a graph. Use that method, or a network of a fixed shape."
+            )
         self.layout, self.settings, self._seed, self._start = layout, settings, seed, start
 
     @classmethod

@@ -81,6 +81,11 @@ class Layout(abc.ABC):
         if np.shape(vector) != (self.weights,):
             raise OutplayError(f"The network {self} has {self.weights} weights, not {np.shape(vector)}.")
 
+    def check_each(self, vectors: NDArray[Any]) -> None:
+        """`check` for every row."""
+        for vector in vectors:
+            self.check(vector)
+
     def is_bias(self) -> NDArray[np.bool_]:
         """Which entries of the vector are biases."""
         return np.zeros(self.weights, bool)

@@ -126,7 +126,7 @@ class Model:
         return loss
 
     def _source(self, inputs: ArrayLike) -> Floats:
-        rows = _rows("inputs", inputs, self.layout.inputs)
+        rows = rows_of("inputs", inputs, self.layout.inputs)
         return np.pad(rows, ((0, 0), (0, self.layout.memory))) if self.layout.memory else rows
 
     def _targets(self, targets: ArrayLike, count: int) -> Floats:
@@ -136,12 +136,12 @@ class Model:
             if not np.isin(targets, np.arange(classes)).all():
                 raise OutplayError(f"A class is a whole number from 0 to {classes - 1}.")
             return (np.reshape(targets, (-1, 1)) == np.arange(classes)).astype(np.float32)
-        if len(rows := _rows("targets", targets, classes)) != count:
+        if len(rows := rows_of("targets", targets, classes)) != count:
             raise OutplayError(f"There are {count} inputs, but {len(rows)} targets.")
         return rows
 
 
-def _rows(what: str, values: ArrayLike, width: int) -> Floats:
+def rows_of(what: str, values: ArrayLike, width: int) -> Floats:
     try:
         array = np.ascontiguousarray(values, np.float32)
     except (TypeError, ValueError) as error:

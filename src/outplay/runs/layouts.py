@@ -7,6 +7,7 @@ from outplay.engine.runner import Runner
 from outplay.errors import OutplayError, unknown
 from outplay.game import Spec
 from outplay.networks.dense import Dense
+from outplay.networks.graph import Graph
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom
 from outplay.settings import convert
@@ -27,6 +28,8 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
     kind = network or ("recurrent" if spec.hidden else "per-action" if spec.per_action else "dense")
     if kind not in KINDS:
         raise unknown("network", kind, KINDS)
+    if method == "neat":
+        return _graph_for(spec, kind, hidden, activation or "tanh")
     usual = (_USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN)[method]
     sizes = usual if hidden is None else hidden_sizes(hidden)
     if network is None and kind == "recurrent" and not sizes:
@@ -36,15 +39,13 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
     if kind == "conv":
         return Convolutional(spec.observation, spec.actions, _convolutions(spec), sizes, activation)
     if kind == "per-action":
-        if not spec.per_action:
-            raise OutplayError("A per-action network needs a game that is declared with per_action=True.")
-        return Dense((spec.inputs // spec.actions, *sizes, 1), activation, rows=spec.actions)
+        return Dense((_row_length(spec), *sizes, 1), activation, rows=spec.actions)
     return Dense((spec.inputs, *sizes, spec.actions), activation, recurrent=kind == "recurrent")
 
 
 def layout_for_layers(method: str, layers: tuple[int, ...], activation: str, recurrent: bool) -> Layout:
     """For a `Learner`."""
-    return Dense(layers, activation, recurrent)
+    return (Graph if method == "neat" else Dense)(layers, activation, recurrent)
 
 
 def hidden_sizes(hidden: Hidden) -> tuple[int, ...]:
@@ -58,6 +59,22 @@ def hidden_sizes(hidden: Hidden) -> tuple[int, ...]:
     )
     sizes = tuple(convert("Each size in hidden", part, int | None) for part in parts)
     return () if sizes in ((0,), (None,)) else sizes
+
+
+def _graph_for(spec: Spec, kind: str, hidden: Hidden | None, activation: str) -> Graph:
+    if hidden is not None:
+        raise OutplayError("neat grows its own hidden nodes. Leave out hidden, or use another method.")
+    if kind == "conv":
+        raise OutplayError("neat grows a graph, which has no convolutions. Leave out network, or use another method.")
+    if kind == "per-action":
+        return Graph((_row_length(spec), 1), activation, rows=spec.actions)
+    return Graph((spec.inputs, spec.actions), activation, recurrent=kind == "recurrent")
+
+
+def _row_length(spec: Spec) -> int:
+    if not spec.per_action:
+        raise OutplayError("A per-action network needs a game that is declared with per_action=True.")
+    return spec.inputs // spec.actions
 
 
 def _fitting(layout: Layout, spec: Spec) -> Layout:

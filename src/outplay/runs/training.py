@@ -13,11 +13,13 @@ from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
+from outplay.networks.graph import Graph
 from outplay.networks.modules import TorchLayout
 from outplay.runs.agent import AGENT_FILE, Agent
 from outplay.runs.budget import Budget
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.champion import Referee
+from outplay.runs.drawing import NETWORK_PICTURE, draw_network
 from outplay.runs.folder import Row
 from outplay.runs.layouts import Hidden
 from outplay.runs.loop import Ending, Judge, Trainer
@@ -105,6 +107,8 @@ def train_with(
     plan, (done, history, ending, home) = sitting.run(task)
     agent, score = _agent(plan, done.champion.weights), None
     with contextlib.suppress(KeyboardInterrupt):
+        if home and isinstance(plan.layout, Graph):
+            draw_network(agent, home / NETWORK_PICTURE)
         if ending != "interrupted":
             seeds = game_seeds(task.scoring_games(plan), plan.seed, Purpose.REPORT)
             score = Evaluation.of(*task.opposition.outcomes(agent.weights[None], seeds))
