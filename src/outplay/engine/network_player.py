@@ -8,7 +8,9 @@ import numpy as np
 
 from outplay.engine.match import Match
 from outplay.engine.planner import Planner
+from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
+from outplay.game import Game
 from outplay.native.primitives import Floats
 from outplay.networks.choosing import FRACTIONS
 from outplay.networks.layout import Layout
@@ -46,7 +48,7 @@ class NetworkPlayer:
 
     def choose(self, match: Match) -> int:
         if isinstance(self.layout, Planner):
-            return int(np.where(match.legal, self._adviser(match), -np.inf).argmax())
+            return int(np.where(match.legal, self.ratings(match), -np.inf).argmax())
         network = self._recall(match)
         if self.mixed:
             network.draw[0] = match.dice.integers(FRACTIONS)
@@ -58,8 +60,15 @@ class NetworkPlayer:
     def ratings(self, match: Match) -> Floats:
         """How it rates each action in a match's position. Those of illegal actions mean nothing."""
         if isinstance(self.layout, Planner):
-            return self._adviser(match)
+            return self.ratings_at(match.runner, match.position())
         return self._recall(match).outputs(match.observation.ravel())
+
+    def ratings_at(self, runner: Runner, position: Game) -> Floats:
+        """The same for any position of the runner's game."""
+        if isinstance(self.layout, Planner):
+            return self._adviser(runner, position)
+        position.observe(seen := np.zeros(runner.spec.observation, np.float32))
+        return self.outputs(seen)
 
     def _recall(self, match: Match) -> Network:
         if self.layout.memory:
@@ -76,7 +85,7 @@ class NetworkPlayer:
         return Network(self.layout, self.weights)
 
     @functools.cached_property
-    def _adviser(self) -> Callable[[Match], Floats]:
+    def _adviser(self) -> Callable[[Runner, Game], Floats]:
         assert isinstance(self.layout, Planner)
         return self.layout.adviser(self.weights)
 

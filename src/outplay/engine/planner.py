@@ -4,7 +4,6 @@ import abc
 from collections.abc import Callable
 
 from outplay.engine.machine import Toolkit
-from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.game import Game
 from outplay.native.primitives import Floats
@@ -20,8 +19,8 @@ class Planner(Layout):
         """The operations that it needs. This refuses a game that it cannot play."""
 
     @abc.abstractmethod
-    def adviser(self, weights: Floats) -> Callable[[Match], Floats]:
-        """A function that rates each action in a match's position."""
+    def adviser(self, weights: Floats) -> Callable[[Runner, Game], Floats]:
+        """A function that rates each action in a position of a runner's game."""
 
 
 def runner_for(layout: Layout | None, runner: Runner) -> Runner:

@@ -12,6 +12,8 @@ from outplay.engine.machine import Machine
 from outplay.engine.planner import Planner, runner_for
 from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake, Threads
+from outplay.game import Spec
+from outplay.native.linker import Bindings
 from outplay.native.primitives import WIDTH, Floats, Ints
 from outplay.native.structs import Struct, aligned_zeros
 from outplay.networks.dense import Dense
@@ -135,31 +137,40 @@ class Rollouts:
         layout, spec = self._layout, machine.spec
         self._by_lane = machine.compiled and isinstance(layout, Dense) and layout.weights <= _MOST_GENES_BY_LANE
         width = WIDTH if self._by_lane else _LANES_FOR_TORCH if self._module else 1
-        think: Callable[..., Any] = lanes.think_by_lane if self._by_lane else lanes.think_by_row
-        bindings = {
-            lanes.LANES: width,
-            lanes.LANE_STEP: 1 if self._by_lane else layout.units,
-            lanes.UNIT_STEP: width if self._by_lane else 1,
-            lanes.GENES: layout.weights,
-            lanes.MIXED: self._mixed,
-            lanes.sense: lanes.sense_by_observing,
-            lanes.think: lanes.think_of_nothing if isinstance(layout, _NoNetwork | TorchLayout | Planner) else think,
-            **layout.bindings(),
-        }
+        bindings = {**lane_bindings(layout, width, self._by_lane), lanes.MIXED: self._mixed}
 
         def memory_for_thread() -> tuple[Any, ...]:
-            state = Struct(
-                units=(np.float32, layout.units * width + BLOCK),
-                weights=(np.float32, layout.weights * width if self._by_lane else 1),
-                memories=(np.float32, width * spec.players * layout.memory + 1),
-                active=(np.int32, layout.units),
-                allowed=(np.int64, spec.actions),
-                **dict.fromkeys(("job", "action", "steps", "seat", "network", "loaded"), (np.int64, width)),
-            )
+            state = Struct(**lane_fields(layout, spec, width, self._by_lane))
             return machine.start, machine.games(width + 1), machine.streams(2 * width + 1), machine.scratch(), state
 
         self._bind, self._machine = machine.kernel(lanes.play, bindings), machine
         self._memory = [memory_for_thread() for _ in range(self._threads.count if machine.compiled else 1)]
+
+
+def lane_bindings(layout: Layout, width: int, by_lane: bool) -> Bindings:
+    think: Callable[..., Any] = lanes.think_by_lane if by_lane else lanes.think_by_row
+    return {
+        lanes.LANES: width,
+        lanes.LANE_STEP: 1 if by_lane else layout.units,
+        lanes.UNIT_STEP: width if by_lane else 1,
+        lanes.GENES: layout.weights,
+        lanes.sense: lanes.sense_by_observing,
+        lanes.think: lanes.think_of_nothing if isinstance(layout, _NoNetwork | TorchLayout | Planner) else think,
+        **layout.bindings(),
+    }
+
+
+def lane_fields(layout: Layout, spec: Spec, width: int, by_lane: bool) -> dict[str, Any]:
+    """For the struct in which one thread's networks work."""
+    return {
+        "units": (np.float32, layout.units * width + 2 * BLOCK),
+        "weights": (np.float32, layout.weights * width if by_lane else 1),
+        "memories": (np.float32, width * spec.players * layout.memory + 1),
+        "plans": (np.float64, 2 * spec.players + spec.actions),
+        "active": (np.int32, layout.units),
+        "allowed": (np.int64, spec.actions),
+        **dict.fromkeys(("job", "action", "steps", "seat", "network", "loaded"), (np.int64, width)),
+    }
 
 
 @dataclass(frozen=True)

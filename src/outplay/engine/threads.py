@@ -45,15 +45,15 @@ class Threads:
         self.count = thread_count(count)
         self._pool = ThreadPoolExecutor(self.count, "outplay")
 
-    def run(self, calls: Sequence[Callable[[], Any]], stop: Callable[[], None]) -> None:
-        """Run the calls and wait for them. `stop` ends them early, after Ctrl-C or a fault in one.
+    def run(self, calls: Sequence[Callable[[], Any]], stop: Callable[[], None]) -> list[Any]:
+        """Run the calls, and give their results. `stop` ends them early, after Ctrl-C or a fault in one.
 
         The calling thread only waits, since Python handles no signal while it is inside machine code.
         """
 
-        def guarded(call: Callable[[], Any]) -> None:
+        def guarded(call: Callable[[], Any]) -> Any:
             try:
-                call()
+                return call()
             except BaseException:
                 stop()
                 raise
@@ -65,4 +65,5 @@ class Threads:
             stop()
             raise
         if errors:
-            raise errors[0]
+            raise next((error for error in errors if not isinstance(error, Stopped)), errors[0])
+        return [future.result() for future in futures]

@@ -126,6 +126,9 @@ class Dense(Layout):
             layers[0][0][self.sizes[0] :] = 0.9 * np.eye(self.memory)
         return vector
 
+    def scale_outputs(self, vector: Floats, factor: float) -> None:
+        vector[-(self.widths[-2] + 1) * self.sizes[-1] :] *= factor
+
     def bindings(self) -> Bindings:
         own = {forward.WIDTHS: self.widths, forward.ROWS: self.rows, compute: forward.forward_by_row}
         return {**super().bindings(), **own, **activations.bindings(self.activation)}

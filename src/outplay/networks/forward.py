@@ -46,7 +46,7 @@ def forward_with_noise(weights: Floats, start: int, noise: int, units: Floats, a
         matrix, first, left = start, row * WIDTHS[0], noise
         for layer in range(len(WIDTHS) - 1):
             fan_in, fan_out, target = WIDTHS[layer], WIDTHS[layer + 1], _place_after(layer, first, row)
-            count = _list_nonzero(units, first, fan_in, active)
+            count = list_nonzero(units, first, fan_in, active)
             push = splat(0.0 if noise == NO_NOISE else _along(weights, left, fan_in, units, first, active, count))
             for j in range(0, fan_out, BLOCK):
                 a, b, c, d = _load_block(weights, matrix + fan_in * fan_out + j)
@@ -99,7 +99,7 @@ def _along(weights: Floats, left: int, fan_in: int, units: Floats, first: int, a
     return total
 
 
-def _list_nonzero(units: Floats, first: int, length: int, active: Any) -> int:
+def list_nonzero(units: Floats, first: int, length: int, active: Any) -> int:
     count = 0
     for start in range(0, length, WIDTH):
         lanes = nonzero_lanes(load_vector(units, first + start))

@@ -94,6 +94,10 @@ class Layout(abc.ABC):
         """Weights from which gradient descent starts well."""
         return np.zeros(self.weights, np.float32)
 
+    def scale_outputs(self, vector: Floats, factor: float) -> None:
+        """Multiply the outputs by changing the weights in place, where the layout shows how."""
+        return
+
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, **dataclasses.asdict(self)}  # type: ignore[call-overload]
 

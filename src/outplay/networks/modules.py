@@ -141,6 +141,9 @@ class Convolutional(TorchLayout):
         spreads = np.concatenate([np.full((fan_in + 1) * out, math.sqrt(2 / fan_in)) for fan_in, out in self._layers])
         return (rng.standard_normal(self.weights) * spreads * ~self.is_bias()).astype(np.float32)
 
+    def scale_outputs(self, vector: Floats, factor: float) -> None:
+        vector[-(self._layers[-1][0] + 1) * self.last :] *= factor
+
     def build(self) -> Any:
         nn, stages = import_torch().nn, []
         activation = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}[self.activation]

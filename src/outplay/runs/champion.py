@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +19,16 @@ _DUEL_SHARE, _LEAST_DUEL = 32, 6
 
 
 class Referee:
-    """`effort()` is the number of games that cost as much as an iteration of training. A score is from `games`."""
+    """`effort()` is the number of games that cost as much as an iteration. A target is confirmed on `games`.
 
-    def __init__(self, opposition: Opposition, effort: Callable[[], int], games: int, seed: int) -> None:
+    The weights that a run starts from, if any, are among its first challengers.
+    """
+
+    def __init__(
+        self, opposition: Opposition, effort: Callable[[], int], games: int, seed: int, start: Floats | None
+    ) -> None:
         self._opposition, self._effort, self._games, self._seed = opposition, effort, games, seed
+        self._start = start
 
     def challenge(self, champion: Champion, challengers: Floats, iteration: int) -> Verdict:
         screening = max(self._effort() // _SCREENING_SHARE, _LEAST_SCREENING)
@@ -31,7 +38,9 @@ class Referee:
             game_seeds(n, self._seed, why, iteration)
             for n, why in ((screening, Purpose.SCREENING), (duel, Purpose.DUEL))
         )
-        return contest(champion, challengers, iteration, *seeds)
+        return contest(
+            champion, [*challengers, *[self._start] * (iteration == 1 and self._start is not None)], iteration, *seeds
+        )
 
     def confirms(self, champion: Champion, target: float) -> bool:
         """Whether it passes on new games, by enough that it is likely to pass on others."""
@@ -46,7 +55,7 @@ class Referee:
         self._opposition.league.restore(state)
 
     def _against_the_yardstick(
-        self, champion: Champion, challengers: Floats, iteration: int, screening: Ints, duel: Ints
+        self, champion: Champion, challengers: list[Any], iteration: int, screening: Ints, duel: Ints
     ) -> Verdict:
         """Screen the challengers on a few games. If the best looks good enough, it meets the champion on more.
 
@@ -71,7 +80,7 @@ class Referee:
         return Verdict(winner, screened, steps)
 
     def _in_the_league(
-        self, champion: Champion, challengers: Floats, iteration: int, screening: Ints, duel: Ints
+        self, champion: Champion, challengers: list[Any], iteration: int, screening: Ints, duel: Ints
     ) -> Verdict:
         """The best challenger takes over, unless it does clearly worse than the champion against the same rivals.
 

@@ -1,5 +1,6 @@
 """The network for a method and a game."""
 
+import importlib.util
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,32 +11,42 @@ from outplay.networks.dense import Dense
 from outplay.networks.graph import Graph
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom
+from outplay.networks.table import Table
+from outplay.reinforcement.lookahead import Lookahead
+from outplay.reinforcement.methods import LEARNERS
 from outplay.settings import convert
 
 Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
 _USUAL_HIDDEN = {"ga": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "cma": (8,)}
+_REINFORCED_HIDDEN = {"dense": (64, 64), "recurrent": (64, 64), "per-action": (32, 32), "conv": (128,)}
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
     """`network` is one of KINDS, a layout or a PyTorch module. What is None takes a default that suits the game."""
     spec = runner.spec
+    _refuse_mismatch(method, network, hidden is not None or activation is not None)
     if network is not None and not isinstance(network, str):
         if hidden is not None or activation is not None:
             raise OutplayError("This network already has its layers. Leave out hidden and activation.")
         return _fitting(network if isinstance(network, Layout) else Custom.of(network, spec.observation), spec)
-    kind = network or ("recurrent" if spec.hidden else "per-action" if spec.per_action else "dense")
+    if method == "q":
+        return Table(spec.inputs, spec.actions)
+    kind = network or _usual_kind(method, spec)
     if kind not in KINDS:
         raise unknown("network", kind, KINDS)
     if method == "neat":
         return _graph_for(spec, kind, hidden, activation or "tanh")
-    usual = (_USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN)[method]
+    evolved = _USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN
+    usual = _REINFORCED_HIDDEN[kind] if method in LEARNERS else evolved[method]
     sizes = usual if hidden is None else hidden_sizes(hidden)
     if network is None and kind == "recurrent" and not sizes:
         kind = "dense"
     # Near zero, a tanh network is almost linear, so a simple policy is found in the fewest games.
-    activation = activation or ("relu" if runner.expects_speed else "tanh")
+    activation = activation or ("relu" if runner.expects_speed or method in LEARNERS else "tanh")
+    if method == "td":
+        return Lookahead((spec.inputs, *sizes, spec.players), activation, spec.actions, 1.0)
     if kind == "conv":
         return Convolutional(spec.observation, spec.actions, _convolutions(spec), sizes, activation)
     if kind == "per-action":
@@ -77,6 +88,32 @@ def _row_length(spec: Spec) -> int:
     return spec.inputs // spec.actions
 
 
+def kind_of(layout: Layout) -> str:
+    """As `network` names it."""
+    if isinstance(layout, Convolutional):
+        return "conv"
+    return "recurrent" if layout.memory else "per-action" if getattr(layout, "rows", 1) > 1 else "dense"
+
+
+def is_picture(spec: Spec) -> bool:
+    return len(spec.observation) in (2, 3) and min(spec.observation[-2:]) >= 36 and spec.inputs >= 4096
+
+
+def _usual_kind(method: str, spec: Spec) -> str:
+    if method == "td":
+        return "dense"
+    if method in LEARNERS and is_picture(spec) and importlib.util.find_spec("torch"):
+        return "conv"
+    return "recurrent" if spec.hidden and method != "dqn" else "per-action" if spec.per_action else "dense"
+
+
+def _refuse_mismatch(method: str, network: Any, has_layers: bool) -> None:
+    if method == "q" and (network is not None or has_layers):
+        raise OutplayError("q fills a table, and has no network. Leave out hidden, activation and network.")
+    if method == "td" and network not in (None, "dense"):
+        raise OutplayError("td takes a dense network only. Leave out network, or use --method ppo.")
+
+
 def _fitting(layout: Layout, spec: Spec) -> Layout:
     if (layout.inputs, layout.outputs) != (spec.inputs, spec.actions):
         raise OutplayError(
@@ -88,4 +125,4 @@ def _fitting(layout: Layout, spec: Spec) -> Layout:
 
 def _convolutions(spec: Spec) -> tuple[tuple[int, int, int], ...]:
     """Strides for a picture, and none for a board."""
-    return ((16, 8, 4), (32, 4, 2)) if min(spec.observation[-2:]) >= 36 else ((16, 3, 1), (16, 3, 1))
+    return ((16, 8, 4), (32, 4, 2)) if is_picture(spec) else ((16, 3, 1), (16, 3, 1))

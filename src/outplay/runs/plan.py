@@ -12,11 +12,16 @@ from outplay.evolution.methods import suited_settings
 from outplay.networks.layout import Layout
 from outplay.runs.agent import Agent, whole_layout
 from outplay.runs.identity import GameIdentity
-from outplay.runs.layouts import Hidden, hidden_sizes, layout_for
-from outplay.runs.methods import method_named
-from outplay.runs.players import PlayerSource
+from outplay.runs.layouts import Hidden, hidden_sizes, kind_of, layout_for
+from outplay.runs.methods import METHODS, method_named
+from outplay.runs.players import PlayerSource, is_built_in
+from outplay.runs.starting import inherited_layout, with_discount
+from outplay.runs.suiting import suggest
 from outplay.seeds import checked_seed
 from outplay.settings import make_settings
+
+SAVED_OPPONENT, OWN_OPPONENT = "a saved agent", "a player of your own"
+_START_AGAIN = "Leave that out, or start a new run in another folder."
 
 
 @dataclass(frozen=True)
@@ -44,14 +49,24 @@ class Plan:
     seed: int
     vs: str | None = None
     mixed: bool = False
+    reason: str = ""  # Why the method was chosen, where the user left that open.
 
     @classmethod
-    def new(cls, runner: Runner, choices: Choices) -> "Plan":
-        method = choices.method or "ga"
+    def new(cls, runner: Runner, choices: Choices, start: Agent | None) -> "Plan":
+        spec, seed = runner.spec, checked_seed(0 if choices.seed is None else choices.seed)
+        method, reason = (choices.method, "") if choices.method else _chosen_method(runner, choices, start)
         kind = method_named(method)
-        layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
-        settings = suited_settings(kind, layout, not runner.expects_speed, choices.settings)
-        return cls(GameIdentity.of(runner.game), method, settings, layout, checked_seed(choices.seed or 0))
+        if start:
+            layout = inherited_layout(start, method, spec)
+            _require_network(layout, choices, "The agent to start from has", "Leave that out, or leave out --from.")
+        else:
+            layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
+        is_slow = not runner.expects_speed
+        settings = suited_settings(kind, layout, is_slow, choices.settings)
+        # Against others who can learn its habits, a player with secrets may have to be unpredictable.
+        mixed = getattr(kind, "samples", False) and spec.hidden and spec.players > 1
+        layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)
+        return cls(identity, method, settings, layout, seed, opponent_name(choices.vs), mixed, reason)
 
     @classmethod
     def from_json(cls, data: dict[str, Any], module: Any = None) -> "Plan":
@@ -68,26 +83,56 @@ class Plan:
         return self.game.name
 
     def announcement(self) -> str:
-        return f"a {self.layout} network on {self.game.name} by {self.method}"
+        what = "a table" if self.layout.kind == "table" else f"a {self.layout} network"
+        against = "" if self.game.players == 1 else f" against {self.vs}" if self.vs else " in self-play"
+        return f"{what} on {self.game.name}{against} by {self.method}" + f" (since {self.reason})" * bool(self.reason)
 
     def require_same(self, runner: Runner, choices: Choices) -> None:
         """A resumed run goes on as it began."""
         self.game.require_fit(runner.game, "This run")
         own = dataclasses.asdict(self.settings)
-        began = {"method": self.method, "seed": self.seed, "activation": getattr(self.layout, "activation", None)}
-        began["hidden"] = getattr(self.layout, "hidden", None)
-        now = {name: value for name in began if (value := getattr(choices, name)) is not None}
-        if "hidden" in now:
-            now["hidden"] = hidden_sizes(now["hidden"])
-        require_unchanged(began, now)
+        asked = {"method": choices.method, "seed": choices.seed, "vs": opponent_name(choices.vs)}
+        require_unchanged(vars(self), {name: value for name, value in asked.items() if value is not None})
+        _require_network(self.layout, choices, "This run began with", _START_AGAIN)
         require_unchanged(own, dataclasses.asdict(make_settings(type(self.settings), {**own, **choices.settings})))
         require_unchanged(self.game.rules, GameIdentity.of(runner.game).rules)
 
 
-def require_unchanged(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+def opponent_name(vs: PlayerSource | None) -> str | None:
+    """A built-in player's name and settings as they were typed, or else what kind of thing it is."""
+    if vs is None or (isinstance(vs, str) and is_built_in(vs)):
+        return vs
+    return SAVED_OPPONENT if isinstance(vs, Agent | str | os.PathLike) else OWN_OPPONENT
+
+
+def require_unchanged(
+    old: Mapping[str, Any], new: Mapping[str, Any], what: str = "This run began with", fix: str = _START_AGAIN
+) -> None:
     for name in sorted(old.keys() & new.keys()):
         if old[name] != new[name]:
-            raise OutplayError(
-                f"This run began with {name}={old[name]}, and cannot go on with {new[name]}."
-                " Leave that out, or start a new run in another folder."
-            )
+            raise OutplayError(f"{what} {name}={old[name]}, and cannot go on with {new[name]}. {fix}")
+
+
+def _require_network(layout: Layout, choices: Choices, what: str, fix: str) -> None:
+    asked = {
+        "hidden": None if choices.hidden is None else hidden_sizes(choices.hidden),
+        "activation": choices.activation,
+        "network": choices.network if isinstance(choices.network, str | Layout) else None,
+    }
+    own = {name: getattr(layout, name, None) for name in asked}
+    own["network"] = layout if isinstance(choices.network, Layout) else kind_of(layout)
+    require_unchanged(own, {name: value for name, value in asked.items() if value is not None}, what, fix)
+
+
+def _chosen_method(runner: Runner, choices: Choices, start: Agent | None) -> tuple[str, str]:
+    """The method that suits the game best, among those that have what the user asked for."""
+    if start:
+        return start.method, "that made the agent to start from"
+    methods, reason = suggest(runner)
+    has_network = any(choice is not None for choice in (choices.network, choices.hidden, choices.activation))
+    for method in dict.fromkeys(("ga",) * bool(choices.settings) + methods + ("ppo",) + METHODS):
+        names = {each.name for each in dataclasses.fields(method_named(method).Settings)}
+        refuses_network = (method in ("q", "neat") and has_network) or (method == "td" and choices.network is not None)
+        if names >= choices.settings.keys() and not refuses_network:
+            return method, reason if method == methods[0] else "it takes these options"
+    return methods[0], reason

@@ -30,6 +30,10 @@ SEARCHERS: dict[str, type[Searcher]] = {
 BUILT_IN = {"random": RandomPlayer, **SEARCHERS}
 
 
+def is_built_in(text: str) -> bool:
+    return text.partition(":")[0].lower() in BUILT_IN
+
+
 def make_player(source: PlayerSource, threads: int | None = None) -> Player:
     """A player from a run's folder, a saved agent, or a built-in name with settings, such as `mcts:seconds=0.1`."""
     if not isinstance(source, str | os.PathLike):
@@ -38,7 +42,7 @@ def make_player(source: PlayerSource, threads: int | None = None) -> Player:
         return source
     text = os.fspath(source)
     name, _, typed = text.partition(":")
-    if isinstance(source, str) and name.lower() in BUILT_IN:
+    if isinstance(source, str) and is_built_in(source):
         settings = parse_pairs(filter(str.strip, re.split("[,:]", typed)), f"{name}:")
         if kind := SEARCHERS.get(name.lower()):
             return kind(threads, **vars(make_settings(kind.Settings, settings)))

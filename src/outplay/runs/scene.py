@@ -1,5 +1,6 @@
 """A position as a person sees it: the game's own drawing, or a list of its state, with the score below."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from outplay.canvas import Canvas
 from outplay.engine import lanes
 from outplay.engine.blame import blaming
 from outplay.engine.match import Match
+from outplay.engine.network_player import NetworkPlayer
 from outplay.game import Game
 from outplay.pictures.image import to_image
 from outplay.pictures.terminal import to_text
@@ -24,12 +26,13 @@ class Scene(NamedTuple):
     footer: list[str]
 
     @classmethod
-    def of(cls, match: Match, secrets: bool = True) -> "Scene":
+    def of(cls, match: Match, secrets: bool = True, agent: object = None) -> "Scene":
         """Without `secrets`, a hidden game that has no drawing shows only what the player to move observes."""
         game = match.position()
         if type(game).draw is not Game.draw:
             with blaming(game, "draw"):
-                game.draw(canvas := Canvas())
+                (canvas := Canvas()).ratings = _ratings_by(agent, match)
+                game.draw(canvas)
                 for color in {canvas.background, *(shape.color for shape in canvas.shapes)}:
                     ImageColor.getrgb(color)
                 if not np.isfinite([shape[1:5] for shape in canvas.shapes]).all():
@@ -53,6 +56,13 @@ class Scene(NamedTuple):
         if not self.canvas:
             (blank := Canvas()).size(100, 1, "black")
         return to_image(self.canvas or blank, self.footer)
+
+
+def _ratings_by(agent: object, match: Match) -> Callable[[Game], list[float]] | None:
+    """For a drawing that shows what an agent makes of other positions."""
+    if not isinstance(agent, NetworkPlayer):
+        return None
+    return lambda position: agent.ratings_at(match.runner, position).tolist()
 
 
 def status(match: Match) -> str:

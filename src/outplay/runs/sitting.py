@@ -40,6 +40,10 @@ class Task(abc.ABC, Generic[Plan]):
     def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
         """Do here whatever should not count as training, such as compiling."""
 
+    def move_in(self, home: Path) -> None:
+        """Put in a new run's folder whatever else a resume will need."""
+        return
+
     @abc.abstractmethod
     def save_champion(self, plan: Plan, weights: Floats, home: Path) -> None: ...
 
@@ -83,6 +87,7 @@ class Sitting:
             if self.out is not None and not self.resume:
                 home = stack.enter_context(folder.locked(path or folder.new_run_path(plan.subject)))
                 folder.require_unused(home.path)
+                task.move_in(home.path)
             loop = Loop(trainer, judge, brake, start, home.start_history(start.iteration) if home else [])
             return plan, self._run(loop, task, plan, home)
 

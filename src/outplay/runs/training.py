@@ -8,30 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from outplay.engine.opposition import Opposition
-from outplay.engine.runner import Runner
-from outplay.engine.threads import Brake
-from outplay.errors import OutplayError
-from outplay.native.primitives import Floats
 from outplay.networks.graph import Graph
-from outplay.networks.modules import TorchLayout
-from outplay.runs.agent import AGENT_FILE, Agent
+from outplay.runs.agent import Agent
 from outplay.runs.budget import Budget
-from outplay.runs.catalog import GameSource, resolve_game
-from outplay.runs.champion import Referee
+from outplay.runs.catalog import GameSource
 from outplay.runs.drawing import NETWORK_PICTURE, draw_network
 from outplay.runs.folder import Row
+from outplay.runs.game_task import GameTask, agent_of
 from outplay.runs.layouts import Hidden
-from outplay.runs.loop import Ending, Judge, Trainer
-from outplay.runs.methods import trainer_for
-from outplay.runs.plan import Choices, Plan
-from outplay.runs.players import PlayerSource, make_player
+from outplay.runs.loop import Ending
+from outplay.runs.plan import Choices
+from outplay.runs.players import PlayerSource
 from outplay.runs.scores import Evaluation
-from outplay.runs.sitting import Sitting, Task
+from outplay.runs.sitting import Sitting
 from outplay.seeds import Purpose, game_seeds
-
-DEFAULT_SECONDS, DEFAULT_SECONDS_WHEN_SLOW = 10.0, 30.0
-_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -103,9 +93,9 @@ def train_with(
     compiled: bool,
 ) -> Agent:
     """`train`, with settings kept apart from the other arguments, whose names a user may type as one."""
-    task = _GameTask(game, rules, choices, threads, compiled)
+    task = GameTask(game, rules, choices, sitting.out, threads, compiled)
     plan, (done, history, ending, home) = sitting.run(task)
-    agent, score = _agent(plan, done.champion.weights), None
+    agent, score = agent_of(plan, done.champion.weights), None
     with contextlib.suppress(KeyboardInterrupt):
         if home and isinstance(plan.layout, Graph):
             draw_network(agent, home / NETWORK_PICTURE)
@@ -115,50 +105,3 @@ def train_with(
     totals = done.seconds, done.steps, done.iteration, ending if score else "interrupted"
     agent.report = Report(score, *totals, task.runner.machine.compiled, home, history)
     return agent
-
-
-def _agent(plan: Plan, weights: Floats) -> Agent:
-    return Agent(plan.layout, weights, plan.game, plan.method, plan.mixed)
-
-
-class _GameTask(Task[Plan]):
-    runner: Runner
-    opposition: Opposition
-
-    def __init__(
-        self, game: GameSource, rules: Mapping[str, Any] | None, choices: Choices, threads: int | None, compiled: bool
-    ) -> None:
-        self._game, self._rules, self._choices, self._threads, self._compiled = game, rules, choices, threads, compiled
-
-    def new_plan(self) -> Plan:
-        self.runner = Runner(resolve_game(self._game, self._rules), self._compiled)
-        return Plan.new(self.runner, self._choices)
-
-    def resumed_plan(self, saved: dict[str, Any]) -> Plan:
-        if "game" not in saved:
-            raise OutplayError("This run learns from examples, not a game. Resume it with `outplay classify`.")
-        plan = Plan.from_json(saved, self._choices.network)
-        self.runner = Runner(resolve_game(self._game, self._rules, plan.game), self._compiled)
-        plan.require_same(self.runner, self._choices)
-        return plan
-
-    def usual_seconds(self, plan: Plan) -> float:
-        return DEFAULT_SECONDS_WHEN_SLOW if self._is_slow(plan) else DEFAULT_SECONDS
-
-    def scoring_games(self, plan: Plan) -> int:
-        slow = self._is_slow(plan) or self.opposition.built_in is None
-        return _SCORING_GAMES_WHEN_SLOW if slow else _SCORING_GAMES
-
-    def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
-        vs = make_player(plan.vs) if plan.vs else None
-        self.opposition = Opposition(self.runner, plan.layout, vs, self._threads, brake, plan.mixed)
-        self.opposition.rollouts()
-        trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, None)
-        referee = Referee(self.opposition, lambda: trainer.games_per_iteration, self.scoring_games(plan), plan.seed)
-        return trainer, referee
-
-    def save_champion(self, plan: Plan, weights: Floats, home: Path) -> None:
-        _agent(plan, weights).save(home / AGENT_FILE)
-
-    def _is_slow(self, plan: Plan) -> bool:
-        return not self.runner.machine.compiled or isinstance(plan.layout, TorchLayout)

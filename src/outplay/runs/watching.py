@@ -75,25 +75,25 @@ def watch(
     stride = 1 if fps and gif is None else len(moves) // MOST_FRAMES + 1
     rate = fps or min(max(len(moves) / stride / _SECONDS_TO_WATCH, 2), 30)
     if gif is not None:
-        frames = [scene.image() for scene in _scenes(match, moves, stride)]
+        frames = [scene.image() for scene in _scenes(match, moves, stride, player)]
         with archive.writing(Path(gif)):
             write_gif(Path(gif).expanduser(), frames, rate)
     elif console.is_terminal:
         with Live(console=console, auto_refresh=False) as live:
-            for scene, due in zip(_scenes(match, moves, stride), itertools.count(time.monotonic(), 1 / rate)):
+            for scene, due in zip(_scenes(match, moves, stride, player), itertools.count(time.monotonic(), 1 / rate)):
                 time.sleep(max(due - time.monotonic(), 0))
                 live.update(scene.text(console), refresh=True)
     else:
-        console.print(Scene.of(match).text(console))
+        console.print(Scene.of(match, agent=player).text(console))
     return replay
 
 
-def _scenes(match: Match, moves: list[int], stride: int) -> Iterator[Scene]:
+def _scenes(match: Match, moves: list[int], stride: int, agent: object) -> Iterator[Scene]:
     match.reset(match.seed)
-    yield Scene.of(match)
+    yield Scene.of(match, agent=agent)
     for count, action in enumerate(moves, 1):
         if match.finished or not match.legal[action]:  # The game takes chance from outside `rng`, and went another way.
             return
         match.step(action)
         if count % stride == 0 or count == len(moves):
-            yield Scene.of(match)
+            yield Scene.of(match, agent=agent)

@@ -1,0 +1,1 @@
+"""Reinforcement learning: one algorithm a file, on top of actors that play and record games."""

@@ -1,0 +1,174 @@
+"""Proximal policy optimisation (Schulman et al., 2017), with generalised advantage estimation."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from outplay.engine.opposition import Opposition
+from outplay.engine.threads import Threads
+from outplay.native.kernel import Kernel
+from outplay.native.primitives import Floats, Ints
+from outplay.networks.dense import Dense
+from outplay.networks.layout import Layout
+from outplay.networks.modules import TorchLayout
+from outplay.reinforcement.pupil import Pupil, annealed
+from outplay.reinforcement.record import END, UNKNOWN, row_at
+from outplay.reinforcement.sequences import sequence_batches
+from outplay.reinforcement.trainer import Reinforcement, ReinforcementSettings
+from outplay.seeds import Purpose, generator
+from outplay.settings import setting
+
+_CLIP, _ENTROPY, _BATCH = range(3)
+
+
+@dataclass(frozen=True)
+class PPOSettings(ReinforcementSettings):
+    trace: float = setting(0.9, "GAE's lambda: 0 trusts the critic alone, and 1 what really happened.", 0, 1)
+    epochs: int = setting(3, "Passes over each round's moves.", 1, 1000)
+    batch: int = setting(256, "Moves in one step of descent.", 1, 1_000_000)
+    rate: float = setting(0.003, "Adam's first step size.", 0, 10)
+    annealing: int = setting(1_000_000, "The moves after which the step size and the entropy bonus have halved.", 1)
+    clip: float = setting(0.2, "How far a move's probability may change in a round, as a share of itself.", 0, 100)
+    entropy: float = setting(0.02, "The first bonus for keeping the policy varied, which is how it explores.", 0, 100)
+
+
+class PPO(Reinforcement):
+    """The actor gives each action's logit, and the critic the value of a position. They learn on a thread each."""
+
+    Settings, samples = PPOSettings, True
+
+    def __init__(self, opposition: Opposition, settings: PPOSettings, seed: int, start: Floats | None) -> None:
+        super().__init__(opposition, settings, seed)
+        layout, rng, rows = opposition.layout, generator(seed, Purpose.WEIGHTS), self.record.rows
+        self._actor = self.parts["actor"] = Pupil(layout, start, settings.batch, rng, last_layer=0.01)
+        self._critic = self.parts["critic"] = Pupil(_critic_for(layout), None, settings.batch, rng, last_layer=0.1)
+        self._threads, self._numbers = Threads(opposition.threads), np.array([settings.clip, 0, settings.batch], float)
+        self._values, self._advantages, self._returns = np.zeros((3, len(self.record.source)), np.float32)
+        numbers = float(settings.discount), float(settings.trace)
+        self._estimate = Kernel(_advantages).bind(rows, self.record.span, self._values, self._advantages, *numbers)
+        actor, critic = self._actor.batches, self._critic.batches
+        self._actor_slopes = Kernel(_clipped_slopes).bind(
+            rows, self._advantages, self._numbers, actor.job, actor.picks, actor.outputs, actor.slopes
+        )
+        self._critic_slopes = Kernel(_value_slopes).bind(
+            self._returns, self._numbers, critic.job, critic.picks, critic.outputs, critic.slopes
+        )
+        for pupil in self._actor, self._critic:
+            pupil.prepare(self.record.source)
+
+    @classmethod
+    def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
+        if isinstance(layout, TorchLayout):
+            return {"lanes": 16 if frugal else 32, "epochs": 2, "batch": 128, "rate": 0.001}
+        return {"lanes": 16, "epochs": 8, "batch": 128, "annealing": 200_000} if frugal else {}
+
+    def learn(self, rng: np.random.Generator) -> None:
+        settings, record, scale = self.settings, self.record, self.reward_scale()
+        record.credit(self.actors.tick, settings.ticks)
+        rows = np.flatnonzero(record.rows.later != UNKNOWN)
+        if not len(rows):
+            return
+        if self.actors.tick == settings.ticks:  # The first policy is almost uniform however its inputs are scaled.
+            self._notice(rows)
+        self._values[:] = self._critic.batches.predict(record.source).mean(1) * scale
+        self._estimate()
+        self._returns[:] = (self._advantages + self._values) / scale
+        spread = self._advantages[rows].std() + 1e-4 * scale
+        self._advantages[:] = (self._advantages - self._advantages[rows].mean()) / spread
+        rate = annealed(settings, self.steps)
+        self._numbers[_ENTROPY] = settings.entropy * (1 if self.opposition.mixed else rate / (settings.rate or 1))
+        actors_rng, critics_rng = rng.spawn(2)
+        self._threads.run(
+            [
+                lambda: self._descend(self._actor, self._actor_slopes, rows, actors_rng, rate),
+                lambda: self._descend(self._critic, self._critic_slopes, rows, critics_rng, rate),
+            ],
+            self.opposition.brake.pull,
+        )
+        self._notice(rows)
+        self.actors.weights[:] = self.weights()
+
+    def weights(self) -> Floats:
+        return self._actor.for_play()
+
+    def challengers(self) -> Floats:
+        return self._actor.average_and_latest()
+
+    def _notice(self, rows: Ints) -> None:
+        for pupil in self._actor, self._critic:
+            pupil.notice(self.record.source, rows)
+
+    def _descend(self, pupil: Pupil, find_slopes: Any, rows: Ints, rng: np.random.Generator, rate: float) -> None:
+        for _ in range(self.settings.epochs):
+            self.opposition.brake.check()
+            for picks, steps in self._minibatches(rows, rng, bool(pupil.layout.memory)):
+                pupil.batches.forward(self.record.source, picks, steps)
+                find_slopes()
+                pupil.descend(rate)
+
+    def _minibatches(self, rows: Ints, rng: np.random.Generator, recurrent: bool) -> Iterator[tuple[Ints, Ints | None]]:
+        if recurrent:
+            yield from sequence_batches(self.record, rows, self.settings.batch, rng)
+            return
+        order, count = rng.permutation(rows), -(-len(rows) // self.settings.batch)
+        for index in range(count):
+            yield order[index::count], None
+
+
+def _critic_for(actor: Layout) -> Layout:
+    """A position's value is the mean of the critic's outputs. It sees the actor's memory, and has none of its own."""
+    if isinstance(actor, Dense):
+        return Dense((actor.widths[0], *(actor.hidden or (64,)), 1), actor.activation, rows=actor.rows)
+    return actor
+
+
+def _advantages(rows: Any, span: Ints, values: Floats, advantages: Floats, discount: float, trace: float) -> int:
+    for lane in range(span[2]):
+        for back in range(span[1] + 1):
+            row = row_at(rows, span, back, lane)
+            later = rows.later[row]
+            if later == UNKNOWN:
+                advantages[row] = 0
+            else:
+                ahead = 0.0 if later == END else discount * (values[later] + trace * advantages[later])
+                advantages[row] = rows.reward[row] + ahead - values[row]
+    return 0
+
+
+def _clipped_slopes(
+    rows: Any, advantages: Floats, numbers: Any, job: Ints, picks: Ints, logits: Floats, slopes: Floats
+) -> int:
+    """Of -min(ratio * advantage, clip(ratio) * advantage) - bonus * entropy, over the legal actions alone."""
+    actions = logits.shape[1]
+    for case in range(job[0]):
+        row, highest, total, weighted = picks[case], -np.inf, 0.0, 0.0
+        for action in range(actions):
+            if rows.legal[row * actions + action]:
+                highest = max(highest, logits[case, action])
+        for action in range(actions):
+            gap = logits[case, action] - highest
+            slopes[case, action] = math.exp(np.float32(gap)) if rows.legal[row * actions + action] else 0.0
+            total, weighted = total + slopes[case, action], weighted + slopes[case, action] * gap
+        taken, advantage = rows.action[row], advantages[row]
+        ratio = slopes[case, taken] / total / rows.chance[row]
+        is_clipped = ratio > 1 + numbers[_CLIP] if advantage > 0 else ratio < 1 - numbers[_CLIP]
+        pull = 0.0 if is_clipped else advantage * min(ratio, 3.0)
+        for action in range(actions):
+            chance, surprise = slopes[case, action] / total, logits[case, action] - highest - weighted / total
+            slope = pull * (chance - (action == taken)) + numbers[_ENTROPY] * chance * surprise
+            slopes[case, action] = slope / numbers[_BATCH]
+    return 0
+
+
+def _value_slopes(returns: Floats, numbers: Any, job: Ints, picks: Ints, outputs: Floats, slopes: Floats) -> int:
+    width = outputs.shape[1]
+    for case in range(job[0]):
+        error = -float(returns[picks[case]])
+        for j in range(width):
+            error += outputs[case, j] / width
+        for j in range(width):
+            slopes[case, j] = error / (width * numbers[_BATCH])
+    return 0

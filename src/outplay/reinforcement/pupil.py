@@ -1,0 +1,87 @@
+"""A network that a reinforcement method trains."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from outplay.native.primitives import Floats, Ints
+from outplay.networks.batches import Batches, batches_for
+from outplay.networks.dense import Dense
+from outplay.networks.descent import Adam, State
+from outplay.networks.layout import Layout
+from outplay.networks.scaling import Spread, folded, unfolded
+
+_MOST_NUMBERS_NOTICED = 20_000
+
+
+def annealed(settings: Any, steps: int) -> float:
+    """The step size. It falls as one over the square root of the moves, so it suits a run of any length."""
+    return settings.rate / math.sqrt(1 + 3 * steps / settings.annealing)
+
+
+class Pupil:
+    """It learns on inputs and values of about the size of 1, and plays with those scalings folded into its weights."""
+
+    def __init__(
+        self, layout: Layout, start: Floats | None, batch: int, rng: np.random.Generator, last_layer: float
+    ) -> None:
+        """`start` is as an agent has it. Without it the weights are random, and the last layer's are scaled."""
+        weights = layout.initial(rng) if start is None else start
+        if start is None:
+            layout.scale_outputs(weights, last_layer)
+        self.layout, self._is_unscaled, self._output_scale = layout, start is not None, 1.0
+        self.batches: Batches = batches_for(layout, weights, batch)
+        self.adam = Adam(self.batches.weights, self.batches.gradient, (0.9, 0.99), 1e-7, longest=1.0)
+        self._spread = Spread(layout) if isinstance(layout, Dense) else None
+        self._total, self._summed, self._notices = np.zeros(layout.weights), 0, 0
+
+    def prepare(self, source: Floats) -> None:
+        """Compile now."""
+        self.batches.forward(source, np.zeros(0, np.int64))
+        self.batches.backward()
+
+    def descend(self, rate: float) -> None:
+        self.batches.backward()
+        self.adam.step(rate)
+
+    def notice(self, source: Floats, rows: Ints, output_scale: float = 1.0) -> None:
+        """Call this each round. An output of 1 stands for `output_scale`, and the rows inform the inputs' scaling."""
+        self._output_scale, self._notices = float(output_scale), self._notices + 1
+        if self._spread and self._notices % (1 + self._notices // 8).bit_length() ** 2 == 0:  # Ever more rarely.
+            self._spread.add(source[rows[:: 1 + len(rows) * source.shape[1] // _MOST_NUMBERS_NOTICED]])
+            self.batches.scaling[:] = self._spread.scaling()
+        if self._is_unscaled:
+            self._is_unscaled, weights = False, self.batches.weights
+            self.layout.scale_outputs(weights, 1 / output_scale)
+            weights[:] = (
+                unfolded(self.layout, weights, self.batches.scaling) if isinstance(self.layout, Dense) else weights
+            )
+
+    def for_play(self) -> Floats:
+        """The weights as an agent takes them. They also count towards the average."""
+        layout, weights = self.layout, self.batches.weights
+        weights = folded(layout, weights, self.batches.scaling) if isinstance(layout, Dense) else weights.copy()
+        layout.scale_outputs(weights, self._output_scale)
+        self._total += weights
+        self._summed += 1
+        return weights
+
+    def average_and_latest(self) -> Floats:
+        """The average is since the last call. The noise of descent cancels in it, as if the step size had fallen."""
+        latest = self.for_play()
+        both = np.stack([self._total / self._summed, latest]).astype(np.float32)
+        self._total[:], self._summed = 0, 0
+        return both
+
+    def state(self) -> State:
+        numbers = np.array([self._output_scale, self._notices, self._is_unscaled])
+        return self.adam.state() | (self._spread.state() if self._spread else {}) | {"numbers": numbers}
+
+    def restore(self, state: State) -> None:
+        self.adam.restore(state)
+        scale, notices, is_unscaled = state["numbers"].tolist()
+        self._output_scale, self._notices, self._is_unscaled = scale, int(notices), bool(is_unscaled)
+        if self._spread:
+            self._spread.restore(state)
+            self.batches.scaling[:] = self._spread.scaling()

@@ -1,0 +1,118 @@
+"""Learning a game, as a task for a sitting: its plan, its opponent, its trainer and its judge."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from outplay.engine.match import Player
+from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
+from outplay.engine.threads import Brake
+from outplay.errors import OutplayError
+from outplay.native.primitives import Floats
+from outplay.networks.modules import TorchLayout
+from outplay.runs.agent import AGENT_FILE, Agent, load
+from outplay.runs.catalog import GameSource, resolve_game
+from outplay.runs.champion import Referee
+from outplay.runs.loop import Judge, Trainer
+from outplay.runs.methods import trainer_for
+from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices, Plan
+from outplay.runs.players import PlayerSource, is_built_in, seat_opponents
+from outplay.runs.sitting import Task
+from outplay.search.searcher import Searcher
+
+START_FILE, OPPONENT_FILE = "start.safetensors", "opponent.safetensors"  # Copies, so that a run needs nothing else.
+DEFAULT_SECONDS, DEFAULT_SECONDS_WHEN_SLOW = 10.0, 30.0
+_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW = 1000, 100
+
+
+def agent_of(plan: Plan, weights: Floats) -> Agent:
+    return Agent(plan.layout, weights, plan.game, plan.method, plan.mixed)
+
+
+class GameTask(Task[Plan]):
+    runner: Runner
+    opposition: Opposition
+
+    def __init__(
+        self,
+        game: GameSource,
+        rules: Mapping[str, Any] | None,
+        choices: Choices,
+        out: str | os.PathLike[str] | None,
+        threads: int | None,
+        compiled: bool,
+    ) -> None:
+        self._game, self._rules, self._choices, self._out = game, rules, choices, out
+        self._threads, self._compiled = threads, compiled
+        self._start: Agent | None = None
+        self._vs: Player | None = None
+
+    def new_plan(self) -> Plan:
+        start = self._choices.start
+        if isinstance(start, str) and is_built_in(start):
+            raise OutplayError(f"{start} has no weights to start from. Name a run's folder or a saved agent.")
+        self._start = start if start is None or isinstance(start, Agent) else load(start, self._choices.network)
+        self.runner = Runner(
+            resolve_game(self._game, self._rules, self._start.game if self._start else None), self._compiled
+        )
+        self._seat(self._choices.vs)
+        return Plan.new(self.runner, self._choices, self._start)
+
+    def resumed_plan(self, saved: dict[str, Any]) -> Plan:
+        if "game" not in saved:
+            raise OutplayError("This run learns from examples, not a game. Resume it with `outplay classify`.")
+        choices, home = self._choices, Path(self._out or "").expanduser()
+        plan = Plan.from_json(saved, choices.network)
+        self.runner = Runner(resolve_game(self._game, self._rules, plan.game), self._compiled)
+        plan.require_same(self.runner, choices)
+        if (home / START_FILE).exists():
+            self._start = load(home / START_FILE, choices.network)
+        elif choices.start is not None:
+            raise OutplayError("--from is for a new run, and this one began without it. Leave out --from or --resume.")
+        if plan.vs == OWN_OPPONENT and choices.vs is None:
+            raise OutplayError(f"This run was against {OWN_OPPONENT}. Resume it in Python, and give vs again.")
+        self._seat(choices.vs or (home / OPPONENT_FILE if plan.vs == SAVED_OPPONENT else plan.vs))
+        if isinstance(self._vs, Agent) and choices.vs is not None and (home / OPPONENT_FILE).exists():
+            if not np.array_equal(
+                self._vs.weights, load(home / OPPONENT_FILE, getattr(self._vs.layout, "module", None)).weights
+            ):
+                raise OutplayError(
+                    "This run began against another agent. Leave out vs, or start a new run with --from."
+                )
+        return plan
+
+    def usual_seconds(self, plan: Plan) -> float:
+        return DEFAULT_SECONDS_WHEN_SLOW if self._is_slow(plan) else DEFAULT_SECONDS
+
+    def scoring_games(self, plan: Plan) -> int:
+        slow = self._is_slow(plan) or self.opposition.built_in is None
+        return _SCORING_GAMES_WHEN_SLOW if slow else _SCORING_GAMES
+
+    def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
+        self.opposition = Opposition(self.runner, plan.layout, self._vs, self._threads, brake, plan.mixed)
+        self.opposition.rollouts()
+        if isinstance(self._vs, Searcher):
+            self._vs.prepare(self.runner)
+        start = self._start.weights if self._start else None
+        trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, start)
+        games = self.scoring_games(plan)
+        return trainer, Referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
+
+    def move_in(self, home: Path) -> None:
+        for agent, name in (self._start, START_FILE), (self._vs, OPPONENT_FILE):
+            if isinstance(agent, Agent):
+                agent.save(home / name)
+
+    def save_champion(self, plan: Plan, weights: Floats, home: Path) -> None:
+        agent_of(plan, weights).save(home / AGENT_FILE)
+
+    def _seat(self, vs: PlayerSource | None) -> None:
+        if vs is not None:
+            _, (self._vs,) = seat_opponents(self.runner.game, None, vs, threads=self._threads)
+
+    def _is_slow(self, plan: Plan) -> bool:
+        return not self.runner.machine.compiled or isinstance(plan.layout, TorchLayout)
