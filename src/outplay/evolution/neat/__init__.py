@@ -21,6 +21,7 @@ from outplay.resources import require_memory
 from outplay.seeds import Purpose, generator
 
 _FRUGAL = {"games": 1}
+_SLACK = 8  # In genes.
 _LEAST_FOR_AN_ELITE = 5  # A species with this many children keeps its champion unchanged. So does the best species.
 
 
@@ -61,7 +62,8 @@ class Neat(Optimiser):
             raise OutplayError(f"tell takes a score for each of the {len(self._genomes)} candidates, and none is NaN.")
         self._generation += 1
         rng = generator(self._seed, Purpose.BREEDING, self._generation)
-        ranking = np.lexsort((rng.random(len(fitness)), -fitness))  # Chance settles ties, so a plateau is explored.
+        # Ties favour the smaller genome, but loosely, so that on a plateau genomes explore and yet do not bloat.
+        ranking = np.lexsort((genomes.lengths(self._genomes) + _SLACK * rng.random(len(fitness)), -fitness))
         ranked, fitness = self._genomes.take(ranking, 0), fitness[ranking]
         species = self._species.divide(ranked, fitness)
         parents = [members[: max(round(self.settings.parents * len(members)), 1)] for members in species]

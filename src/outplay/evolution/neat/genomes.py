@@ -36,8 +36,8 @@ def copies_of(links: list[Link], count: int) -> Genomes:
     return genomes
 
 
-def longest(genomes: Genomes) -> int:
-    return int((genomes["innovation"] == END).argmax(1).max())
+def lengths(genomes: Genomes) -> Ints:
+    return (genomes["innovation"] == END).argmax(1)
 
 
 def length_of(genome: Genome) -> int:
@@ -85,7 +85,7 @@ def from_numbers(numbers: Ints, layout: Graph) -> Genomes:
 
 def networks_of(genomes: Genomes, layout: Graph) -> Floats:
     """A vector of `layout` for each."""
-    vectors = np.zeros((len(genomes), 1 + 2 * longest(genomes)), np.float32)
+    vectors = np.zeros((len(genomes), 1 + 2 * lengths(genomes).max()), np.float32)
     places = np.zeros(layout.first_output + layout.sizes[1], np.int64)
     _EXPRESS(genomes, vectors, places, layout.first_hidden, layout.first_output, layout.first_hidden_unit)
     return vectors

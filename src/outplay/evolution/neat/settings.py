@@ -17,7 +17,7 @@ class NeatSettings:
     parents: float = setting(0.2, "The best fraction of each species, which breeds.", 0, 1)
     crossover: float = setting(0.75, "The chance that a child has two parents.", 0, 1)
     interbreeding: float = setting(0.001, "The chance that the second may be of any species.", 0, 1)
-    add_node: float = setting(0.1, "The chance that a child splits a link with a new node.", 0, 1)
+    add_node: float = setting(0.05, "The chance that a child splits a link with a new node.", 0, 1)
     add_link: float = setting(0.3, "Failing that, the chance that it gains a link.", 0, 1)
     remove_link: float = setting(0.05, "Failing both, the chance that a link is disabled.", 0, 1)
     mutation_rate: float = setting(0.5, "The chance that each weight or bias mutates.", 0, 1)
