@@ -60,7 +60,7 @@ class Graph(Layout):
     kind = "graph"
 
     def __init__(
-        self, sizes: Iterable[int], activation: str = "tanh", recurrent: bool = False, rows: int = 1, room: int = 64
+        self, sizes: Iterable[int], activation: str = "relu", recurrent: bool = False, rows: int = 1, room: int = 64
     ) -> None:
         sizes = tuple(sizes) if isinstance(sizes, Iterable) else (sizes,)
         if len(sizes) != 2:

@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 from outplay.errors import OutplayError
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats
+from outplay.networks.dense import Dense
+from outplay.networks.graph import Graph
 from outplay.networks.layout import BLOCK, FIRST_OUTPUT, INPUTS, MEMORY, OUTPUTS, Layout, compute
 from outplay.networks.model import rows_of
 from outplay.networks.modules import TorchLayout
+from outplay.networks.table import Table
 from outplay.resources import require_memory
 
 
@@ -23,8 +26,8 @@ def compute_all(layout: Layout, networks: Iterable[Any], inputs: ArrayLike) -> F
         networks: A vector for each, as an optimiser's `ask` gives them.
         inputs: To a recurrent network, the rows are one sequence.
     """
-    if not isinstance(layout, Layout) or not layout.inputs:
-        raise OutplayError(f"Expected the layout of a network, such as op.Graph((2, 1)), not {layout!r}.")
+    if not isinstance(layout, Dense | Graph | Table | TorchLayout):
+        raise OutplayError(f"compute_all takes a layout such as op.Graph((2, 1)) or op.Dense((2, 1)), not {layout!r}.")
     cases, vectors = rows_of("inputs", inputs, layout.inputs), _vectors(networks)
     layout.check_each(vectors)
     if isinstance(layout, TorchLayout):

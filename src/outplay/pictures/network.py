@@ -35,9 +35,11 @@ def network_picture(title: str, inputs: Mapping[int, str], outputs: Mapping[int,
     for source, target, weight, delayed in sorted(links, key=lambda link: abs(link[2])):
         strength = abs(weight) / strongest
         color = (*(_POSITIVE if weight > 0 else _NEGATIVE), round(60 + 170 * strength))
-        points = (_path(places[source], places[target], delayed) * _FINENESS).tolist()
-        for part in [points[at : at + 2] for at in range(0, len(points) - 1, 2)] if delayed else [points]:
-            pen.line(part, color, round((1 + 3 * strength) * _FINENESS))
+        points = _path(places[source], places[target], delayed) * _FINENESS
+        for part in points[:-1].reshape(-1, 2, 2) if delayed else [points]:
+            pen.line(part.tolist(), color, round((1 + 3 * strength) * _FINENESS))
+        if delayed:
+            pen.polygon(_arrowhead(points).tolist(), color)
     for column in columns:
         pitch = (height - _TOP - _BOTTOM) / len(column)
         for index, node in enumerate(column):
@@ -102,8 +104,18 @@ def _path(start: Point, end: Point, delayed: bool) -> NDArray[np.float64]:
         first, second = start + (along[0] / 3, 0), end - (along[0] / 3, 0)
     elif along.any():
         bow = np.array([along[1], -along[0]]) * 55 / np.hypot(*along)
+        if along[0] == 0:  # Within a column it keeps left, clear of the labels.
+            bow[0] = -55 if along[1] > 0 else -90
         first, second = start + along / 4 + bow, end - along / 4 + bow
     else:
         first, second = start + (-45, -55), start + (45, -55)
     t, rest = _CURVE, 1 - _CURVE
     return rest**3 * start + 3 * rest * t * (rest * first + t * second) + t**3 * end
+
+
+def _arrowhead(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """At the middle of a path, to show which way it runs."""
+    middle = len(points) // 2
+    x, y = points[middle + 1] - points[middle - 1]
+    ahead, aside = np.array([[x, y], [y, -x]]) * 6 * _FINENESS / np.hypot(x, y)
+    return points[middle] + [ahead, aside - ahead, -aside - ahead]

@@ -37,7 +37,7 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
     if kind not in KINDS:
         raise unknown("network", kind, KINDS)
     if method == "neat":
-        return _graph_for(spec, kind, hidden, activation or "tanh")
+        return _graph_for(spec, kind, hidden, activation or "relu")
     evolved = _USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN
     usual = _REINFORCED_HIDDEN[kind] if method in LEARNERS else evolved[method]
     sizes = usual if hidden is None else hidden_sizes(hidden)

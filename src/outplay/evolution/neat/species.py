@@ -15,7 +15,7 @@ from outplay.networks.graph import Graph
 
 _FIRST_THRESHOLD, _LEAST_THRESHOLD, _ADAPTATION = 3.0, 0.1, 1.1
 _SPARED = 2  # This many of the best species never die of stagnation.
-_PRESSURE = 2
+_PRESSURE = 2  # A genome's worth is its rank from the bottom, to this power.
 
 
 class Species:
@@ -67,7 +67,7 @@ def offspring_counts(species: list[Ints], fitness: NDArray[np.float64]) -> Ints:
 
 
 def _assign(population: Genomes, known: Genomes, founders: Ints, labels: Ints, threshold: float, weight: float) -> int:
-    """Each genome joins the nearest species or, if none is near and there is space, founds one."""
+    """Each genome joins the first species that is near enough, or founds one. With no space, it joins the nearest."""
     count = len(known)
     for index in range(len(population)):
         nearest = math.inf
@@ -76,6 +76,8 @@ def _assign(population: Genomes, known: Genomes, founders: Ints, labels: Ints, t
             apart = distance(population[index], other, weight)
             if apart < nearest:
                 nearest, labels[index] = apart, label
+            if apart <= threshold:
+                break
         if nearest > threshold and count < len(founders):
             founders[count], labels[index] = index, count
             count += 1
