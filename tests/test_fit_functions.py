@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from support import ROOT
 
+import outplay as op
+
 PROGRAM = str(ROOT / "examples" / "fit_functions.py")
 UNSEEN = np.random.default_rng(0).uniform(-3, 3, 50)
 
@@ -28,3 +30,11 @@ def test_each_function_is_learned(name, inputs, answers, tolerance, seed):
 def test_it_runs_as_a_program(capsys):
     runpy.run_path(PROGRAM, run_name="__main__")
     assert "x, as learned: [-3.000 -2.000 -1.000" in capsys.readouterr().out
+
+
+def test_cross_entropy_on_one_output_learns_a_probability():
+    model = op.Model((1, 1), loss="cross-entropy", rate=0.1)
+    model.fit([0, 0, 0, 0], [1, 0, 0, 0], epochs=200)
+    assert model.compute(0) == pytest.approx([0.25], abs=0.01)
+    with pytest.raises(op.OutplayError, match="always 1"):
+        op.Model((1, 1), output="softmax")

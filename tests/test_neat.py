@@ -1,4 +1,3 @@
-import collections
 import math
 
 import numpy as np
@@ -191,11 +190,11 @@ def test_only_the_order_of_fitness_matters():
 
 @pytest.mark.parametrize(("population", "score"), [(2, 0), (3, -math.inf), (150, 7)])
 def test_on_a_plateau_it_explores_without_bloating(population, score):
-    search, shapes = op.optimiser("neat", XOR_GRAPH, population=population), collections.Counter()
-    for _ in range(150):
+    search, hidden = op.optimiser("neat", XOR_GRAPH, population=population), []
+    for _ in range(300):  # Unchecked, a lineage would gain a node in one generation of twenty, or more often.
         search.tell([score] * population)
-        shapes.update(search.ask()[:, 0].tolist())
-    assert shapes.total() == 150 * population and 1 <= max(shapes) <= 6
+        hidden.append(search.ask()[:, 0])
+    assert np.shape(hidden) == (300, population) and np.max(hidden) >= 1 and hidden[-1].mean() < 7
 
 
 def test_a_start_is_kept_and_varied():
@@ -285,7 +284,7 @@ def test_the_picture_shows_the_sign_of_each_link_that_matters():
         (lambda: op.compute_all(XOR_GRAPH, [0, 0, 0], CORNERS), "a row for each network"),
         (lambda: op.compute_all(XOR_GRAPH, [[0, 0, 0]], [(1, 2, 3)]), "2 numbers"),
         (lambda: op.compute_all(XOR_GRAPH, [[0, 0, 0], [0, 0, 1]], CORNERS), "do not describe"),
-        (lambda: op.draw_network(op.Learner((2, 2)).champion, "dense.png"), "trained by neat"),
+        (lambda: op.draw_network((op.Dense((1, 1)), [1, 0]), "dense.png"), "trained by neat"),
     ],
 )
 def test_mistakes_are_explained(mistake, message):

@@ -28,7 +28,7 @@ class Model:
     Args:
         network: The sizes of a dense network's layers, a layout such as `op.Dense`, or a `torch.nn.Module`.
         activation: For sizes, that of the hidden layers: relu, tanh or sigmoid.
-        output: linear, sigmoid or softmax. The default is linear, or softmax for cross-entropy.
+        output: linear, sigmoid or softmax. For cross-entropy the default is softmax, or sigmoid with one output.
         loss: quadratic or cross-entropy. Either is a mean over the cases.
         optimiser: adam or sgd.
         rate: The size of a step.
@@ -55,13 +55,19 @@ class Model:
             raise unknown("optimiser", str(optimiser), _OPTIMISERS)
         if (loss, self.output) == ("cross-entropy", "linear"):
             raise OutplayError("Cross-entropy compares probabilities. Use output='softmax' or output='sigmoid'.")
-        if not 0 < rate < math.inf:
+        if not isinstance(rate, int | float | np.floating) or not 0 < rate < math.inf:
             raise OutplayError(f"rate must be a number above 0, not {rate!r}.")
         if hasattr(network, "parameters"):
             if shape is None:
                 raise OutplayError("With a module, give the shape of one input, such as shape=(1, 28, 28).")
             network = Custom.of(network, shape)
+        if not isinstance(network, Layout | Iterable):
+            raise OutplayError(f"Give the size of each layer, such as (2, 8, 1), not {network!r}.")
         self.layout: Layout = network if isinstance(network, Layout) else Dense(network, activation)
+        if self.output == "softmax" and self.layout.outputs == 1:
+            if output:
+                raise OutplayError("The softmax of one output is always 1. Use output='sigmoid'.")
+            self.output = "sigmoid"
         self.rate, self._loss, self._rng = rate, LOSSES[loss], generator(checked_seed(seed), Purpose.WEIGHTS)
         self._batches = self._roomy = batches_for(self.layout, self.layout.initial(self._rng), _CASES_AT_ONCE)
         self._optimiser = _OPTIMISERS[optimiser](self._batches.weights, self._batches.gradient)
