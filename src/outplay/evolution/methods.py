@@ -15,6 +15,7 @@ from outplay.settings import make_settings, whole_number
 
 OPTIMISERS = {  # Each lies in the module of its name.
     "ga": "GeneticAlgorithm",
+    "es": "EvolutionStrategy",
     "cma": "CovarianceMatrixAdaptation",
     "neat": "Neat",
 }

@@ -18,8 +18,8 @@ from outplay.settings import convert
 
 Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
-_USUAL_HIDDEN = {"ga": (16,), "cma": (8,)}  # By method.
-_USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "cma": (8,)}
+_USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
+_USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": (8,)}
 _REINFORCED_HIDDEN = {"dense": (64, 64), "recurrent": (64, 64), "per-action": (32, 32), "conv": (128,)}
 
 
