@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from outplay.runs.analysis import solve_positions as solve_positions
     from outplay.runs.arena import arena as arena
     from outplay.runs.catalog import make_game as make_game
+    from outplay.runs.classifying.classifier import Classifier as Classifier
+    from outplay.runs.classifying.classifier import load_classifier as load_classifier
+    from outplay.runs.classifying.training import classify as classify
     from outplay.runs.drawing import draw_network as draw_network
     from outplay.runs.environments.making import to_gymnasium as to_gymnasium
     from outplay.runs.environments.making import to_pettingzoo as to_pettingzoo
@@ -57,6 +60,8 @@ _MODULES = {
     "runs.arena": ["arena"],
     "runs.catalog": ["make_game"],
     "runs.drawing": ["draw_network"],
+    "runs.classifying.classifier": ["Classifier", "load_classifier"],
+    "runs.classifying.training": ["classify"],
     "runs.environments.making": ["to_gymnasium", "to_pettingzoo", "to_vector_env"],
     "runs.evaluation": ["evaluate"],
     "runs.learner": ["Learner"],

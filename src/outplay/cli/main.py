@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import outplay as op
-from outplay.cli import searching
+from outplay.cli import classifying, searching
 from outplay.cli.options import (
     AgentArgument,
     GameArgument,
@@ -199,7 +199,7 @@ def play(
         result |= dataclasses.asdict(op.play(game, vs=vs, seat=seat, **common(rule, seed, threads, uncompiled)))
 
 
-for _command in searching.move, searching.solve, searching.arena:
+for _command in searching.move, searching.solve, searching.arena, classifying.classify, classifying.predict:
     app.command()(_command)
 
 

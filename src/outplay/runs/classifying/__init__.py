@@ -1,0 +1,1 @@
+"""Learning from labelled examples, through the one training loop."""

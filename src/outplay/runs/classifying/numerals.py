@@ -1,0 +1,85 @@
+"""Numbers as people write them in a table: 1234.5, 1,234.5 or 1.234,5, perhaps with a currency or a percent sign."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from outplay.errors import OutplayError
+from outplay.runs.classifying.examples import MISSING, Table
+
+Mark = Literal[".", ","]
+_SHARE_OF_NUMBERS = 0.9  # In a column with this many, the rest are slips.
+_LARGEST = 1e30
+_TIDY = str.maketrans("\u2212", "-", "$€£¥%\u00a0\u202f\u2009 '’")
+_FORMS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def number(cell: str, mark: Mark) -> float | None:
+    """NaN for a missing value, and None for text."""
+    if cell.lower() in MISSING:
+        return math.nan
+    text = cell.translate(_TIDY)
+    if text[:1] + text[-1:] == "()":
+        text = f"-{text[1:-1]}"
+    elif text.endswith("-"):
+        text = f"-{text[:-1]}"
+    if not _FORMS[mark].fullmatch(text):
+        return None
+    return float(text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", "."))
+
+
+def is_number(cell: str) -> bool:
+    return cell.lower() not in MISSING and (number(cell, ".") is not None or number(cell, ",") is not None)
+
+
+def holds_numbers(cells: list[str]) -> bool:
+    verdicts = {cell: is_number(cell) for cell in set(cells) if cell.lower() not in MISSING}
+    count = sum(cell in verdicts for cell in cells)
+    texts = 0 if all(verdicts.values()) else sum(verdicts.get(cell) is False for cell in cells)
+    return texts < count and texts <= max((1 - _SHARE_OF_NUMBERS) * count, count > 3)
+
+
+def decimal_mark(table: Table, names: Iterable[str], usual: Mark | None = None) -> Mark:
+    """The one with which these columns make sense. If they do with either, `usual` settles it, or else the user."""
+    doubt, only = None, {".": 0, ",": 0}
+    for name in names:
+        for cell in dict.fromkeys(table.columns[name]):
+            if "," in cell or "." in cell:
+                by_point, by_comma = number(cell, "."), number(cell, ",")
+                only["."] += by_comma is None and by_point is not None
+                only[","] += by_point is None and by_comma is not None
+                if not doubt and "," in cell and by_point is not None and by_comma is not None:
+                    doubt = name, cell
+    if any(only.values()):
+        return "," if only[","] > only["."] else "."
+    if doubt and not usual:
+        name, cell = doubt
+        raise OutplayError(
+            f"{table.place(table.columns[name].index(cell), name)}: {cell!r} may have a decimal comma, or one between"
+            " thousands. Save the numbers with a decimal point and no commas."
+        )
+    return usual or "."
+
+
+def numbers_in(table: Table, name: str, mark: Mark) -> NDArray[Any]:
+    cells = table.columns[name]
+    values = {cell: number(cell, mark) for cell in dict.fromkeys(cells)}
+    for cell, value in values.items():
+        if value is None or abs(value) > _LARGEST:
+            problem = "is not a number, as the rest of its column is" if value is None else "is too large"
+            problem = f"does not have {mark!r} as its decimal mark" if value is None and is_number(cell) else problem
+            raise OutplayError(
+                f"{table.place(cells.index(cell), name)}: {cell[:60]!r} {problem}. Correct it, leave it empty if it is"
+                " unknown, or --ignore the column."
+            )
+    return np.array([values[cell] for cell in cells])

@@ -1,0 +1,1 @@
+"""Learning from labelled examples, one algorithm a file."""
