@@ -5,7 +5,7 @@ import numpy as np
 from outplay.native.primitives import Floats
 
 State = dict[str, np.ndarray]
-_MOST_MEMBERS, _MOST_BYTES = 16, 32 << 20
+_MOST_MEMBERS, _MOST_BYTES = 12, 8 << 20
 
 
 class League:

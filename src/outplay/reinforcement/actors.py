@@ -72,10 +72,13 @@ class Actors:
         opposition = self._opposition
         rivals = opposition.league.members if opposition.self_play else opposition.built_in
         self._orders.numbers[acting.RIVALS] = acting.OUTSIDE if rivals is None else len(rivals)
-        ends = np.cumsum([len(vector) for vector in (weights, *(rivals or ()))])
+        vectors = weights, *(rivals or ())
+        ends = np.cumsum([len(vector) for vector in vectors])
         if ends[-1] + BLOCK > len(self._nets):
-            self._nets, self._calls = aligned_zeros(int(1.25 * ends[-1]) + BLOCK, np.float32), []
-        self._nets[: ends[-1]], self._orders.starts[: len(ends)] = np.concatenate([weights, *(rivals or ())]), ends
+            self._nets, self._calls = aligned_zeros(max(ends[-1] + BLOCK, 4 * len(self._nets)), np.float32), []
+        for vector, end in zip(vectors, ends, strict=True):
+            self._nets[end - len(vector) : end] = vector
+        self._orders.starts[: len(ends)] = ends
         self.weights: Floats = self._nets[: len(weights)]
 
     def play(self, ticks: int) -> None:
