@@ -94,7 +94,9 @@ class Rollouts:
         """Lay the networks end to end. Gives where each starts, and then RANDOM, which an index of RANDOM finds."""
         blocks = [np.atleast_2d(block) for block in ([networks] if isinstance(networks, np.ndarray) else networks)]
         if (size := sum(block.size for block in blocks)) + BLOCK > self._weights.size:
-            self._weights = aligned_zeros(max(size + BLOCK, 4 * self._weights.size), np.float32)  # Unused pages are free.
+            self._weights = aligned_zeros(
+                max(size + BLOCK, 4 * self._weights.size), np.float32
+            )  # Unused pages are free.
         starts, used = [], 0
         for block in blocks:
             self._weights[used : used + block.size] = block.ravel()

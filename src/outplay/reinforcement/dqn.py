@@ -26,7 +26,7 @@ _TRIES = 4  # For each place in a batch, since some rows have nothing to teach.
 
 @dataclass(frozen=True)
 class DQNSettings(ExploringSettings):
-    ticks: int = setting(16, "Moves in each lane between updates.", 1, 65_536)
+    ticks: int = setting(32, "The most moves in each lane between updates.", 1, 65_536)
     replay: int = setting(200_000, "The moves that are remembered.", 1, 100_000_000)
     reuse: float = setting(2, "How many times a move is learned from, on average.", 0.01, 1000)
     steps: int = setting(4, "The n of n-step returns. A random move cuts one short.", 1, 1000)
@@ -64,12 +64,12 @@ class DeepQ(Reinforcement):
         thrift = {"lanes": 16, "ticks": 8, "reuse": 8, "exploration_steps": 3000, "annealing": 100_000}
         return {"replay": replay} | (thrift if frugal else {})
 
-    def learn(self, rng: np.random.Generator) -> None:
+    def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, batch, online = self.settings, self.record, self._batch, self._online
-        record.credit(self.actors.tick, settings.ticks + (_LONGEST_WAIT if self.spec.players > 1 else 0))
+        record.credit(self.actors.tick, ticks + (_LONGEST_WAIT if self.spec.players > 1 else 0))
         batch.scale[0], rate = self.reward_scale(), annealed(settings, self.steps)
-        online.notice(record.source, record.recent(self.actors.tick, settings.ticks).ravel(), batch.scale[0])
-        updates = max(round(settings.reuse * settings.ticks * settings.lanes / settings.batch), 1)
+        online.notice(record.source, record.recent(self.actors.tick, ticks).ravel(), batch.scale[0])
+        updates = max(round(settings.reuse * ticks * settings.lanes / settings.batch), 1)
         filled = min(self.actors.tick + 1, record.ticks) * record.lanes
         for candidates in rng.integers(filled, size=(updates, len(batch.candidates))):
             batch.candidates[:] = candidates

@@ -15,21 +15,24 @@ from outplay.networks.dense import Dense
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement.pupil import Pupil, annealed
-from outplay.reinforcement.record import END, UNKNOWN, row_at
+from outplay.reinforcement.record import END, RIVAL, UNKNOWN, row_at
 from outplay.reinforcement.sequences import sequence_batches
 from outplay.reinforcement.trainer import Reinforcement, ReinforcementSettings
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 
 _CLIP, _ENTROPY, _BATCH = range(3)
+_LEAST_BATCH, _BATCHES_IN_A_ROUND = 256, 8
+_MOST_NUMBERS_IN_A_ROUND = 8_000_000
 
 
 @dataclass(frozen=True)
 class PPOSettings(ReinforcementSettings):
-    trace: float = setting(0.9, "GAE's lambda: 0 trusts the critic alone, and 1 what really happened.", 0, 1)
-    epochs: int = setting(3, "Passes over each round's moves.", 1, 1000)
-    batch: int = setting(256, "Moves in one step of descent.", 1, 1_000_000)
-    rate: float = setting(0.003, "Adam's first step size.", 0, 10)
+    ticks: int = setting(512, "The most moves in each lane between updates.", 1, 65_536)
+    trace: float = setting(0.95, "GAE's lambda: 0 trusts the critic alone, and 1 what really happened.", 0, 1)
+    epochs: int = setting(2, "Passes over each round's moves.", 1, 1000)
+    batch: int = setting(1024, "The most moves in one step of descent. Early steps take fewer.", 1, 1_000_000)
+    rate: float = setting(0.005, "Adam's first step size.", 0, 10)
     annealing: int = setting(1_000_000, "The moves after which the step size and the entropy bonus have halved.", 1)
     clip: float = setting(0.2, "How far a move's probability may change in a round, as a share of itself.", 0, 100)
     entropy: float = setting(0.02, "The first bonus for keeping the policy varied, which is how it explores.", 0, 100)
@@ -61,25 +64,29 @@ class PPO(Reinforcement):
 
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
+        ticks = min(max(_MOST_NUMBERS_IN_A_ROUND // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
         if isinstance(layout, TorchLayout):
-            return {"lanes": 16 if frugal else 32, "epochs": 2, "batch": 128, "rate": 0.001}
-        return {"lanes": 16, "epochs": 8, "batch": 128, "annealing": 200_000} if frugal else {}
+            return {"lanes": 16 if frugal else 32, "ticks": ticks, "batch": 256, "rate": 0.001}
+        return {"ticks": ticks} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 
-    def learn(self, rng: np.random.Generator) -> None:
+    def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, scale = self.settings, self.record, self.reward_scale()
-        record.credit(self.actors.tick, settings.ticks)
-        rows = np.flatnonzero(record.rows.later != UNKNOWN)
+        record.credit(self.actors.tick, ticks)
+        seen = record.recent(self.actors.tick + 1, ticks + 1).ravel()
+        seen = seen[record.rows.who[seen] != RIVAL]
+        rows = seen[record.rows.later[seen] != UNKNOWN]
         if not len(rows):
             return
-        if self.actors.tick == settings.ticks:  # The first policy is almost uniform however its inputs are scaled.
+        if not self._actor.adam.steps:  # The first policy is almost uniform however its inputs are scaled.
             self._notice(rows)
-        self._values[:] = self._critic.batches.predict(record.source).mean(1) * scale
+        self._values[seen] = self._critic.batches.predict(record.source, seen).mean(1) * scale
         self._estimate()
-        self._returns[:] = (self._advantages + self._values) / scale
-        spread = self._advantages[rows].std() + 1e-4 * scale
-        self._advantages[:] = (self._advantages - self._advantages[rows].mean()) / spread
+        advantages = self._advantages[rows]
+        self._returns[rows] = (advantages + self._values[rows]) / scale
+        self._advantages[rows] = (advantages - advantages.mean()) / (advantages.std() + 1e-4 * scale)
         rate = annealed(settings, self.steps)
         self._numbers[_ENTROPY] = settings.entropy * (1 if self.opposition.mixed else rate / (settings.rate or 1))
+        self._numbers[_BATCH] = min(max(len(rows) // _BATCHES_IN_A_ROUND + 1, _LEAST_BATCH), settings.batch)
         actors_rng, critics_rng = rng.spawn(2)
         self._threads.run(
             [
@@ -110,10 +117,11 @@ class PPO(Reinforcement):
                 pupil.descend(rate)
 
     def _minibatches(self, rows: Ints, rng: np.random.Generator, recurrent: bool) -> Iterator[tuple[Ints, Ints | None]]:
+        size = int(self._numbers[_BATCH])
         if recurrent:
-            yield from sequence_batches(self.record, rows, self.settings.batch, rng)
+            yield from sequence_batches(self.record, rows, size, rng)
             return
-        order, count = rng.permutation(rows), -(-len(rows) // self.settings.batch)
+        order, count = rng.permutation(rows), -(-len(rows) // size)
         for index in range(count):
             yield order[index::count], None
 

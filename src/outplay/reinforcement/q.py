@@ -46,10 +46,9 @@ class QLearning(Reinforcement):
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         states = min(QSettings.states, _MOST_NUMBERS // (KEY + layout.outputs))
-        return {"states": states} | ({"lanes": 16, "exploration_steps": 20_000} if frugal else {"ticks": 64})
+        return {"states": states} | ({"lanes": 16, "exploration_steps": 20_000} if frugal else {})
 
-    def learn(self, rng: np.random.Generator) -> None:
-        ticks = self.settings.ticks
+    def learn(self, ticks: int, rng: np.random.Generator) -> None:
         self.record.credit(self.actors.tick, ticks)
         self._make_room(len(self._places))
         self._update(ticks)

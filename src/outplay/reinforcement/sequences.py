@@ -7,6 +7,8 @@ import numpy as np
 from outplay.native.primitives import Ints
 from outplay.reinforcement.record import Record
 
+_LONGEST = 64  # A longer run is split, and its later parts start from the memory that play recorded.
+
 
 def sequence_batches(record: Record, rows: Ints, size: int, rng: np.random.Generator) -> Iterator[tuple[Ints, Ints]]:
     """Each of `rows` once, in batches of at most `size`. With each batch come the counts of its steps."""
@@ -17,7 +19,7 @@ def sequence_batches(record: Record, rows: Ints, size: int, rng: np.random.Gener
     turns = [rng.permutation(np.flatnonzero(wanted))]  # The first turns, then what follows each, or -1.
     while (turns[-1] >= 0).any():
         turns.append(np.where(turns[-1] >= 0, later[turns[-1]], -1))
-    longest = max(size // 4, 1)
+    longest = min(max(size // 4, 1), _LONGEST)
     grid = np.pad(turns, ((0, -len(turns) % longest), (0, 0)), constant_values=-1)
     grid = np.concatenate(grid.reshape(len(grid) // longest, longest, -1), axis=1)
     lengths = (grid >= 0).sum(0)

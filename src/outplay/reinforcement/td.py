@@ -19,7 +19,7 @@ from outplay.settings import setting
 
 @dataclass(frozen=True)
 class TDSettings(ExploringSettings):
-    ticks: int = setting(16, "Moves in each lane between updates.", 1, 65_536)
+    ticks: int = setting(32, "The most moves in each lane between updates.", 1, 65_536)
     trace: float = setting(0.7, "Lambda: 0 trusts the look-ahead alone, and 1 what then really happened.", 0, 1)
     rate: float = setting(0.004, "Adam's first step size.", 0, 10)
     annealing: int = setting(500_000, "The moves after which the step size has halved.", 1)
@@ -43,11 +43,11 @@ class TemporalDifference(Reinforcement):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         return {"lanes": 16, "batch": 32, "exploration_steps": 10_000} if frugal else {}
 
-    def learn(self, rng: np.random.Generator) -> None:
+    def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, value, scale = self.settings, self._value, self.reward_scale()
-        self.record.span[:2] = self.actors.tick, settings.ticks
+        self.record.span[:2] = self.actors.tick, ticks
         self._find_targets()
-        rows = rng.permutation(self.record.recent(self.actors.tick, settings.ticks).ravel())
+        rows = rng.permutation(self.record.recent(self.actors.tick, ticks).ravel())
         value.notice(self.record.source, rows, scale)
         for first in range(0, len(rows), settings.batch):
             picks = rows[first : first + settings.batch]

@@ -17,15 +17,16 @@ from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 
 _GROWTH, _LONGEST = 0.06, 2_000_000  # An iteration adds this share to the moves so far, and at most this many.
+_FIRST_TICKS, _ROUNDS_TO_DOUBLE = 16, 64  # Rounds start short, for quick progress, and lengthen, for less noise.
 _LEAST_GAMES = 12  # It also lasts as long as this many games, so that judging it is not most of the work.
 _PLAY_FOR_ONE_LESSON = 8  # About this many moves can be played in the time that it takes to learn from one.
 
 
 @dataclass(frozen=True)
 class ReinforcementSettings:
-    discount: float = setting(0.99, "What a reward is worth for each of the player's moves that it is delayed.", 0, 1)
-    lanes: int = setting(64, "Games in progress at once.", 1, 65_536)
-    ticks: int = setting(32, "Moves in each of them between updates.", 1, 65_536)
+    discount: float = setting(0.995, "What a reward is worth for each of the player's moves that it is delayed.", 0, 1)
+    lanes: int = setting(32, "Games in progress at once.", 1, 65_536)
+    ticks: int = setting(128, "The most moves in each of them between updates.", 1, 65_536)
     rivals: float = setting(0.2, "In self-play, the share of games against past champions.", 0, 1)
 
 
@@ -54,7 +55,7 @@ class Reinforcement(abc.ABC):
         return {}
 
     @abc.abstractmethod
-    def learn(self, rng: np.random.Generator) -> None:
+    def learn(self, ticks: int, rng: np.random.Generator) -> None:
         """Learn from the ticks that have just been played, and give the actors the result."""
 
     @abc.abstractmethod
@@ -71,8 +72,9 @@ class Reinforcement(abc.ABC):
         self.actors.seat(self.weights())
         while not self._is_long_enough(began, tallies[:, acting.GAMES].sum() - before[acting.GAMES]):
             self._anneal_exploration()
-            self.actors.play(self.settings.ticks)
-            self.learn(rng)
+            ticks = min(max(self.actors.tick // _ROUNDS_TO_DOUBLE, _FIRST_TICKS), self.settings.ticks)
+            self.actors.play(ticks)
+            self.learn(ticks, rng)
         games, margins = (tallies.sum(0) - before)[[acting.GAMES, acting.MARGINS]]
         self.games_per_iteration = int(games) * _PLAY_FOR_ONE_LESSON
         return float(margins / games if games else self.actors.margin_so_far()), self.steps - began

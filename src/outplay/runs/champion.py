@@ -1,12 +1,12 @@
 """Keeping the best network so far, judged on games that had no part in choosing it."""
 
+import abc
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from outplay.engine.opposition import Opposition
+from outplay.engine.opposition import Margins, Opposition
 from outplay.native.primitives import Floats, Ints
 from outplay.runs.archive import Arrays
 from outplay.runs.folder import Champion
@@ -15,10 +15,10 @@ from outplay.seeds import Purpose, game_seeds
 
 _SCREENING_SHARE = 128  # Each challenger gets this fraction of an iteration's games to earn a duel.
 _LEAST_SCREENING = 2
-_DUEL_SHARE, _LEAST_DUEL = 32, 6
+_DUEL_SHARE, _LEAST_DUEL, _LEAST_SLOW_DUEL = 32, 6, 2
 
 
-class Referee:
+class Referee(abc.ABC):
     """`effort()` is the number of games that cost as much as an iteration. A target is confirmed on `games`.
 
     The weights that a run starts from, if any, are among its first challengers.
@@ -31,16 +31,8 @@ class Referee:
         self._start = start
 
     def challenge(self, champion: Champion, challengers: Floats, iteration: int) -> Verdict:
-        screening = max(self._effort() // _SCREENING_SHARE, _LEAST_SCREENING)
-        duel = max(self._effort() // _DUEL_SHARE, _LEAST_DUEL)
-        contest = self._in_the_league if self._opposition.self_play else self._against_the_yardstick
-        seeds = (
-            game_seeds(n, self._seed, why, iteration)
-            for n, why in ((screening, Purpose.SCREENING), (duel, Purpose.DUEL))
-        )
-        return contest(
-            champion, [*challengers, *[self._start] * (iteration == 1 and self._start is not None)], iteration, *seeds
-        )
+        start = [self._start] if iteration == 1 and self._start is not None else []
+        return self._contest(champion, [*challengers, *start], iteration)
 
     def confirms(self, champion: Champion, target: float) -> bool:
         """Whether it passes on new games, by enough that it is likely to pass on others."""
@@ -54,43 +46,77 @@ class Referee:
     def restore(self, state: Arrays) -> None:
         self._opposition.league.restore(state)
 
-    def _against_the_yardstick(
-        self, champion: Champion, challengers: list[Any], iteration: int, screening: Ints, duel: Ints
-    ) -> Verdict:
-        """Screen the challengers on a few games. If the best looks good enough, it meets the champion on more.
+    @abc.abstractmethod
+    def _contest(self, champion: Champion, challengers: list[Floats], iteration: int) -> Verdict: ...
 
-        Every game is new, and a champion that seems to have won plays the duel too, so a lucky score wears off.
-        """
-        play = self._opposition.margins
+    def _seeds(self, share: int, least: int, purpose: Purpose, iteration: int) -> Ints:
+        return game_seeds(max(self._effort() // share, least), self._seed, purpose, iteration)
+
+
+class Knockout(Referee):
+    """Screen the challengers on a few games. If the best looks good enough, it meets the champion on more.
+
+    Every game is new, and a champion that seems to have won plays the duel too, so a lucky score wears off.
+    """
+
+    def _contest(self, champion: Champion, challengers: list[Floats], iteration: int) -> Verdict:
+        play, screening = (
+            self._opposition.margins,
+            self._seeds(_SCREENING_SHARE, _LEAST_SCREENING, Purpose.SCREENING, iteration),
+        )
         margins, steps = play(challengers, screening)
         best, screened = challengers[margins.mean(1).argmax()], float(margins.mean(1).max())
         if screened < champion.score:
             return Verdict(champion, screened, steps)
         if not champion.games:
             return Verdict(Champion(best, screened, len(screening), iteration), screened, steps)
-        margins, more = play(best[None], duel)
+        duel = self._seeds(_DUEL_SHARE, _LEAST_DUEL, Purpose.DUEL, iteration)
+        margins, more = play([best], duel)
         score, steps = float(margins.mean()), steps + more
         if score < champion.score:
-            margins, more = play(champion.weights[None], duel)
-            games, steps = champion.games + len(duel), steps + more
-            champion = champion._replace(
-                score=champion.score + float((margins - champion.score).sum()) / games, games=games
-            )
+            margins, more = play([champion.weights], duel)
+            champion, steps = _after(champion, margins), steps + more
         winner = Champion(best, score, len(duel), iteration) if score >= champion.score else champion
         return Verdict(winner, screened, steps)
 
-    def _in_the_league(
-        self, champion: Champion, challengers: list[Any], iteration: int, screening: Ints, duel: Ints
-    ) -> Verdict:
-        """The best challenger takes over, unless it does clearly worse than the champion against the same rivals.
 
-        Beating random play better would be no test, since that rewards traps that a good opponent punishes.
-        """
-        margins, steps = self._opposition.rivalry([*challengers, *[champion.weights] * bool(champion.games)], duel)
-        best = margins[: len(challengers)].mean(1).argmax()
-        gains = margins[best] - margins[-1]
-        scores, more = self._opposition.margins(challengers[best][None], np.concatenate([screening, ~duel]))
-        if gains.mean() >= -gains.std() / math.sqrt(len(duel)):
-            champion = Champion(challengers[best], float(scores.mean()), scores.size, iteration)
-            self._opposition.league.admit(champion.weights, iteration)
-        return Verdict(champion, float(scores.mean()), steps + more)
+class Succession(Referee):
+    """The first challenger takes over, unless another or the champion does clearly better in the same games.
+
+    This suits a learner that improves in small steps, which a few games could never confirm. It suits self-play too,
+    where the games are against the league: beating random play would reward traps that a good opponent punishes.
+    """
+
+    def _contest(self, champion: Champion, challengers: list[Floats], iteration: int) -> Verdict:
+        opposition = self._opposition
+        least = _LEAST_DUEL if opposition.runner.expects_speed else _LEAST_SLOW_DUEL * opposition.runner.spec.players
+        duel = self._seeds(_DUEL_SHARE, least, Purpose.DUEL, iteration)
+        margins, steps = opposition.rivalry(challengers, duel)
+        best = 0
+        for other in range(1, len(challengers)):
+            best = other if _is_clearly_better(margins[other], margins[best]) else best
+        scores = margins[best]
+        if opposition.self_play:
+            scores, more = opposition.margins([challengers[best]], ~duel)
+            steps += more
+        score = float(scores.mean())
+        if champion.games and (opposition.self_play or score < champion.score):
+            (own,), more = opposition.rivalry([champion.weights], duel)
+            steps += more
+            if _is_clearly_better(own, margins[best]):
+                return Verdict(champion if opposition.self_play else _after(champion, own), score, steps)
+        if opposition.self_play:
+            opposition.league.admit(challengers[best], iteration)
+        return Verdict(Champion(challengers[best], score, len(duel), iteration), score, steps)
+
+
+def _after(champion: Champion, margins: Margins) -> Champion:
+    """The champion, with more games in its score."""
+    games = champion.games + margins.size
+    return champion._replace(score=champion.score + float((margins - champion.score).sum()) / games, games=games)
+
+
+def _is_clearly_better(first: Margins, second: Margins) -> bool:
+    """By more than a standard error."""
+    gains = first - second
+    return bool(gains.mean() > gains.std() / math.sqrt(len(gains)))

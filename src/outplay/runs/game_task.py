@@ -14,9 +14,10 @@ from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
 from outplay.networks.modules import TorchLayout
+from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
-from outplay.runs.champion import Referee
+from outplay.runs.champion import Knockout, Succession
 from outplay.runs.loop import Judge, Trainer
 from outplay.runs.methods import trainer_for
 from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices, Plan
@@ -100,7 +101,8 @@ class GameTask(Task[Plan]):
         start = self._start.weights if self._start else None
         trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, start)
         games = self.scoring_games(plan)
-        return trainer, Referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
+        referee = Succession if self.opposition.self_play or plan.method in LEARNERS else Knockout
+        return trainer, referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
 
     def move_in(self, home: Path) -> None:
         for agent, name in (self._start, START_FILE), (self._vs, OPPONENT_FILE):

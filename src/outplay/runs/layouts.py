@@ -20,7 +20,6 @@ Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": (8,)}
-_REINFORCED_HIDDEN = {"dense": (64, 64), "recurrent": (64, 64), "per-action": (32, 32), "conv": (128,)}
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
@@ -39,7 +38,7 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
     if method == "neat":
         return _graph_for(spec, kind, hidden, activation or "relu")
     evolved = _USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN
-    usual = _REINFORCED_HIDDEN[kind] if method in LEARNERS else evolved[method]
+    usual = _reinforced_hidden(method, kind, spec) if method in LEARNERS else evolved[method]
     sizes = usual if hidden is None else hidden_sizes(hidden)
     if network is None and kind == "recurrent" and not sizes:
         kind = "dense"
@@ -105,6 +104,12 @@ def _usual_kind(method: str, spec: Spec) -> str:
     if method in LEARNERS and is_picture(spec) and importlib.util.find_spec("torch"):
         return "conv"
     return "recurrent" if spec.hidden and method != "dqn" else "per-action" if spec.per_action else "dense"
+
+
+def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
+    if kind == "conv":
+        return (128,)
+    return (32, 32) if kind == "per-action" or (spec.inputs <= 8 and method == "ppo") else (64, 64)
 
 
 def _refuse_mismatch(method: str, network: Any, has_layers: bool) -> None:
