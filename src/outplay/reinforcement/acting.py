@@ -205,7 +205,7 @@ def _explore(mind: Any, lanes: Any, lane: int, rows: Any, row: int, count: int, 
         lanes.whim_left[lane] = int(1 / (_draw(lanes, lane, _LENGTH) + 1 / _LONGEST_WHIM)) if is_stubborn else 0
     else:
         action, lanes.whim_left[lane] = best, 0
-    rows.action[row], rows.greedy[row] = action, action == best
+    rows.action[row], rows.greedy[row] = action, action == best and rows.who[row] == LEARNER
     rows.chance[row] = (1 - epsilon) * (action == best) + epsilon / count + 1e-9
 
 

@@ -14,7 +14,7 @@ from outplay.networks.batches import batches_for
 from outplay.networks.layout import Layout
 from outplay.reinforcement.actors import State
 from outplay.reinforcement.pupil import Pupil, annealed
-from outplay.reinforcement.record import END, UNKNOWN, best_legal
+from outplay.reinforcement.record import END, UNKNOWN, best_legal, side
 from outplay.reinforcement.trainer import ExploringSettings, Reinforcement
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
@@ -30,9 +30,9 @@ class DQNSettings(ExploringSettings):
     replay: int = setting(200_000, "The moves that are remembered.", 1, 100_000_000)
     reuse: float = setting(2, "How many times a move is learned from, on average.", 0.01, 1000)
     steps: int = setting(4, "The n of n-step returns. A random move cuts one short.", 1, 1000)
-    batch: int = setting(128, "Moves in one step of descent.", 1, 1_000_000)
-    rate: float = setting(0.002, "Adam's first step size.", 0, 10)
-    annealing: int = setting(500_000, "The moves after which the step size has halved.", 1)
+    batch: int = setting(256, "Moves in one step of descent.", 1, 1_000_000)
+    rate: float = setting(0.004, "Adam's first step size.", 0, 10)
+    annealing: int = setting(100_000, "The moves after which the step size has halved.", 1)
     lag: int = setting(32, "The steps of descent between updates of the target network.", 1)
 
 
@@ -61,7 +61,7 @@ class DeepQ(Reinforcement):
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         replay = min(max(_REPLAY_BYTES // (4 * layout.inputs + layout.outputs + 40), 8192), DQNSettings.replay)
-        thrift = {"lanes": 16, "ticks": 8, "reuse": 8, "exploration_steps": 3000, "annealing": 100_000}
+        thrift = {"lanes": 16, "ticks": 8, "reuse": 8, "batch": 64, "rate": 0.002, "exploration_steps": 3000}
         return {"replay": replay} | (thrift if frugal else {})
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
@@ -109,15 +109,15 @@ def _n_step_returns(rows: Any, batch: Any, steps: int, discount: float) -> int:
         row = last = batch.candidates[index]
         if place == len(batch.rows) or not _teaches(rows, row):
             continue
-        total, share, later = float(rows.reward[row]), discount, int(rows.later[row])
-        for _ in range(steps - 1):
-            if later == END or not _teaches(rows, later) or not rows.greedy[later]:
+        total, share, later = 0.0, 1.0, int(row)
+        for step in range(steps):
+            if later == END or (step > 0 and not (_teaches(rows, later) and rows.greedy[later])):
                 break
-            total, share, last = total + share * rows.reward[later], share * discount, later
-            later = int(rows.later[last])
+            total, last, later = total + share * rows.reward[later], later, int(rows.later[later])
+            share *= 0.0 if later == END else discount * side(rows, last, later)
         batch.rows[place], batch.later[place] = row, last if later == END else later
         batch.targets[place], batch.weights[place] = total / batch.scale[0], rows.weight[row]
-        batch.discounts[place] = 0 if later == END else share
+        batch.discounts[place] = share
         place += 1
     for unfilled in range(place, len(batch.rows)):
         batch.rows[unfilled] = batch.later[unfilled] = 0

@@ -102,7 +102,8 @@ class PPO(Reinforcement):
         return self._actor.for_play()
 
     def challengers(self) -> Floats:
-        return self._actor.average_and_latest()
+        """Players who mix their moves circle an equilibrium, and only the average lies near it."""
+        return self._actor.average_and_latest()[: 1 if self.opposition.mixed else 2]
 
     def _notice(self, rows: Ints) -> None:
         for pupil in self._actor, self._critic:

@@ -12,11 +12,11 @@ from outplay.native.primitives import Floats, Ints
 from outplay.networks.layout import BLOCK, INPUTS, Layout
 from outplay.networks.table import KEY, Table, enter, key_of
 from outplay.reinforcement.actors import State
-from outplay.reinforcement.record import END, LEARNER, RIVAL, UNKNOWN, best_legal, row_at
+from outplay.reinforcement.record import END, LEARNER, RIVAL, UNKNOWN, best_legal, row_at, side
 from outplay.reinforcement.trainer import ExploringSettings, Reinforcement
 from outplay.settings import setting
 
-_DISCOUNT, _SETTLING, _IS_SARSA = range(3)
+_DISCOUNT, _SETTLING, _IS_SARSA, _IS_DUEL = range(4)
 _FAIR_TRIAL, _HOPELESS = 30_000, 0.9  # After this many moves, no more than this share may have met a new observation.
 _MOST_NUMBERS = 16_000_000
 
@@ -35,7 +35,7 @@ class QLearning(Reinforcement):
         super().__init__(opposition, settings, seed)
         assert isinstance(opposition.layout, Table)
         self._layout, self._kernel = opposition.layout, Kernel(_update, opposition.layout.bindings())
-        self._numbers = np.array([settings.discount, settings.settling, settings.rule == "sarsa"])
+        self._numbers = np.array([settings.discount, settings.settling, settings.rule == "sarsa", self.record.is_duel])
         self._places = np.zeros(len(self.record.source), np.int64)
         self._scratch = np.zeros(self.spec.inputs + BLOCK, np.float32), np.zeros(self.spec.inputs, np.int32)
         values = np.zeros(self._layout.weights, np.float32) if start is None else start
@@ -47,6 +47,9 @@ class QLearning(Reinforcement):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         states = min(QSettings.states, _MOST_NUMBERS // (KEY + layout.outputs))
         return {"states": states} | ({"lanes": 16, "exploration_steps": 20_000} if frugal else {})
+
+    def is_off_policy(self) -> bool:
+        return self.settings.rule == "q"
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         self.record.credit(self.actors.tick, ticks)
@@ -92,7 +95,7 @@ def _update(
     for lane in range(span[2] * (span[1] > 0)):
         for back in range(span[1] + 1):
             row = row_at(rows, span, back, lane)
-            if rows.who[row] == RIVAL:
+            if rows.who[row] == RIVAL and not numbers[_IS_DUEL]:
                 continue
             for i in range(INPUTS):
                 seen[i] = rows.inputs[row * INPUTS + i]
@@ -106,7 +109,7 @@ def _update(
                 follow_up = best_legal(rows, later, values, places[later])
                 if numbers[_IS_SARSA] and has_moved:
                     follow_up = int(rows.action[later])
-                target += numbers[_DISCOUNT] * values[places[later] + follow_up]
+                target += numbers[_DISCOUNT] * side(rows, row, later) * values[places[later] + follow_up]
             at = places[row] + rows.action[row]
             visits[at] += weight
             values[at] += min(weight * visits[at] ** -numbers[_SETTLING], 1.0) * (target - values[at])

@@ -32,8 +32,8 @@ class Record:
         reward, later, weight: From `credit`.
     """
 
-    def __init__(self, spec: Spec, layout: Layout, lanes: int, ticks: int) -> None:
-        self.lanes, self.ticks, count = lanes, ticks, lanes * ticks
+    def __init__(self, spec: Spec, layout: Layout, lanes: int, ticks: int, is_duel: bool) -> None:
+        self.lanes, self.ticks, self.is_duel, count = lanes, ticks, is_duel, lanes * ticks
         needed = count * row_bytes(spec, layout)
         require_memory(
             needed if needed < _MOST_BYTES else np.inf, "The record of play", "Lower lanes, ticks or replay."
@@ -48,8 +48,8 @@ class Record:
         )
         self.source: Floats = self.rows.inputs.reshape(count, -1)
         self.span = np.array([0, 0, lanes], np.int64)  # The newest tick, and how many before it a kernel is to read.
-        self._pending = np.zeros(spec.players, np.int64), np.zeros((2, spec.players))
-        self._credit = Kernel(_credit).bind(self.rows, self.span, *self._pending)
+        pending = np.zeros(spec.players, np.int64), np.zeros((2, spec.players))
+        self._credit = Kernel(_credit_duel if is_duel else _credit).bind(self.rows, self.span, *pending)
 
     def credit(self, newest: int, ticks: int) -> None:
         """For each move in the last `ticks`, find the same player's next turn, however many moves lie between.
@@ -57,6 +57,9 @@ class Record:
         `later` gets that turn's row, and `reward` the change in the player's margin until then. Another seat that
         explored meanwhile did not show what its best play leads to. So `weight` is 0 after that, and otherwise makes up
         for the chance of it: a mean under these weights is a mean against greedy opponents.
+
+        In a duel, two players see everything and one's loss is the other's gain. There `later` is simply the next row,
+        whose value counts with the sign that `side` gives, and every move teaches something whoever made it.
         """
         self.span[:2] = newest, min(ticks, newest, self.ticks - 1)
         self._credit()
@@ -90,6 +93,22 @@ def best_legal(rows: Any, row: int, ratings: Floats, first: int) -> int:
         if rows.legal[row * actions + action] and (best < 0 or ratings[first + action] > ratings[first + best]):
             best = action
     return best
+
+
+def side(rows: Any, row: int, later: int) -> float:
+    return 1.0 if rows.seat[row] == rows.seat[later] else -1.0
+
+
+def _credit_duel(rows: Any, span: Ints, later: Ints, sums: Any) -> int:
+    for lane in range(span[2]):
+        for back in range(span[1] + 1):
+            row = row_at(rows, span, back, lane)
+            follows = BREAKS_OFF if back == 0 else int(rows.follows[row])
+            rows.later[row] = (
+                row_at(rows, span, back - 1, lane) if follows == GOES_ON else END if follows == ENDS else UNKNOWN
+            )
+            rows.reward[row], rows.weight[row] = rows.gains[2 * row + rows.seat[row]], 1.0
+    return 0
 
 
 def _credit(rows: Any, span: Ints, later: Ints, sums: Any) -> int:

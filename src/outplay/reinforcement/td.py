@@ -22,7 +22,7 @@ class TDSettings(ExploringSettings):
     ticks: int = setting(32, "The most moves in each lane between updates.", 1, 65_536)
     trace: float = setting(0.7, "Lambda: 0 trusts the look-ahead alone, and 1 what then really happened.", 0, 1)
     rate: float = setting(0.004, "Adam's first step size.", 0, 10)
-    annealing: int = setting(500_000, "The moves after which the step size has halved.", 1)
+    annealing: int = setting(100_000, "The moves after which the step size has halved.", 1)
     batch: int = setting(128, "Positions in one step of descent.", 1, 1_000_000)
 
 

@@ -19,6 +19,7 @@ from outplay.settings import setting
 _GROWTH, _LONGEST = 0.06, 2_000_000  # An iteration adds this share to the moves so far, and at most this many.
 _FIRST_TICKS, _ROUNDS_TO_DOUBLE = 16, 64  # Rounds start short, for quick progress, and lengthen, for less noise.
 _LEAST_GAMES = 12  # It also lasts as long as this many games, so that judging it is not most of the work.
+_WEIGHTS_FOR_A_MOVE = 16  # Likewise for saving a large network or table.
 _PLAY_FOR_ONE_LESSON = 8  # About this many moves can be played in the time that it takes to learn from one.
 
 
@@ -33,7 +34,7 @@ class ReinforcementSettings:
 @dataclass(frozen=True)
 class ExploringSettings(ReinforcementSettings):
     exploration: float = setting(0.5, "The boldest lane's chance of a random move, once it has annealed from 1.", 0, 1)
-    exploration_steps: int = setting(100_000, "The moves after which that chance is half way there.", 1)
+    exploration_steps: int = setting(30_000, "The moves after which that chance is half way there.", 1)
 
 
 class Reinforcement(abc.ABC):
@@ -44,7 +45,8 @@ class Reinforcement(abc.ABC):
 
     def __init__(self, opposition: Opposition, settings: Any, seed: int, ticks_kept: int | None = None) -> None:
         self.opposition, self.settings, self.seed, self.spec = opposition, settings, seed, opposition.runner.spec
-        self.record = Record(self.spec, opposition.layout, settings.lanes, (ticks_kept or settings.ticks) + 1)
+        is_duel = opposition.self_play and self.spec.players == 2 and not self.spec.hidden and self.is_off_policy()
+        self.record = Record(self.spec, opposition.layout, settings.lanes, (ticks_kept or settings.ticks) + 1, is_duel)
         self.actors = Actors(opposition, self.record, seed, self.samples, settings.rivals, settings.discount)
         self.games_per_iteration = 0
         self.parts: dict[str, Any] = {"actors": self.actors}  # All that has a state to save.
@@ -53,6 +55,10 @@ class Reinforcement(abc.ABC):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
         return {}
+
+    def is_off_policy(self) -> bool:
+        """Whether it learns the value of best play, however it has played."""
+        return not self.samples
 
     @abc.abstractmethod
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
@@ -97,7 +103,8 @@ class Reinforcement(abc.ABC):
 
     def _is_long_enough(self, began: int, games: float) -> bool:
         played = self.steps - began
-        return played >= max(min(_GROWTH * began, _LONGEST), 1) and (games >= _LEAST_GAMES or played >= began / 2)
+        least = len(self.actors.weights) / _WEIGHTS_FOR_A_MOVE
+        return played >= max(min(_GROWTH * began, _LONGEST), least) and (games >= _LEAST_GAMES or played >= began / 2)
 
     def _anneal_exploration(self) -> None:
         """The lanes range from bold to almost greedy (Horgan et al., 2018), so some suit a game of any length."""
