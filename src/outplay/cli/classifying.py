@@ -107,7 +107,7 @@ def predict(
                 write_atomically(Path(out).expanduser(), text.encode())
             print(f"Wrote {len(predictions):,} predictions to {out}.")
         elif not as_json:
-            print(text, end="")
+            typer.echo(text.encode(), nl=False)  # UTF-8, whatever the locale.
         if labels is not None:
             result |= dataclasses.asdict(grade := Grade.of(loaded.classes, chances.argmax(1), labels))
             print(f"Accuracy: {grade}.", file=sys.stderr)

@@ -1,7 +1,9 @@
 """Grids as PNGs: a labelled heat map, and a sheet of small pictures."""
 
+import contextlib
 import io
 import math
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -27,8 +29,9 @@ def heat_map(
     counts: NDArray[Any] | None = None,
 ) -> None:
     """`shades` are from -1 to 1. Any `counts` are written in the cells."""
-    font = ImageFont.load_default(15)
     rows, columns = list(map(_shortened, rows)), list(map(_shortened, columns))
+    if not (font := _font_for("".join(rows + columns))):
+        font, rows, columns = ImageFont.load_default(15), list(map(_unaccented, rows)), list(map(_unaccented, columns))
     widest = 0 if counts is None else font.getlength(str(counts.max()))
     cell = max(min(640 // max(shades.shape), 96), 26, round(widest) + _GAP)
     left, longest = (math.ceil(max(map(font.getlength, names))) for names in (rows, columns))
@@ -74,7 +77,7 @@ def tiles(path: Path, title: str, pictures: NDArray[Any]) -> None:
 
 def _sheet(right: int, bottom: int, title: str, caption: str) -> Image.Image:
     large, small = ImageFont.load_default(20), ImageFont.load_default(15)
-    title = " ".join(title.split())
+    title = _unaccented(" ".join(title.split()))
     right = max(right, _MARGIN + math.ceil(max(large.getlength(title), small.getlength(caption))))
     image = Image.new("RGB", (right + _MARGIN, bottom + _MARGIN), "white")
     ImageDraw.Draw(image).text((_MARGIN, 28), title, "#112", large, "lm")
@@ -85,6 +88,18 @@ def _sheet(right: int, bottom: int, title: str, caption: str) -> Image.Image:
 def _colors(shades: NDArray[Any]) -> NDArray[np.uint8]:
     ends = np.where(shades[..., None] > 0, _ABOVE, _BELOW)
     return (_ZERO + np.abs(shades)[..., None] * (ends - _ZERO)).astype(np.uint8)
+
+
+def _font_for(text: str) -> Any:
+    """One of the system's, if there is one and the text needs it. Pillow's own has little beyond ASCII."""
+    for name in () if text.isascii() else ("Arial Unicode.ttf", "DejaVuSans.ttf", "arial.ttf"):
+        with contextlib.suppress(OSError):
+            return ImageFont.truetype(name, 15)
+    return None
+
+
+def _unaccented(text: str) -> str:
+    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
 
 
 def _shortened(name: str) -> str:

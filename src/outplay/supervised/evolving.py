@@ -25,6 +25,8 @@ class Evolving(NetworkMethod):
     def __init__(self, problem: Problem, layout: Layout, settings: Any, seed: int, chunks: Chunks) -> None:
         super().__init__(problem, layout, settings, seed, chunks)
         self._optimiser = self.Optimiser(layout, settings, seed, self._start())
+        weights, inputs = np.zeros(layout.weights, np.float32), np.zeros((1, layout.inputs), np.float32)
+        self.probabilities({"weights": weights}, layout, inputs, problem.classes)  # Compiles, or imports PyTorch.
 
     @classmethod
     def usual_hidden(cls, problem: Problem) -> tuple[int, ...]:

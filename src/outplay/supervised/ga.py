@@ -11,7 +11,6 @@ from outplay.evolution.ga import GASettings, GeneticAlgorithm
 from outplay.native.primitives import Floats
 from outplay.networks.dense import Dense
 from outplay.networks.layout import Layout
-from outplay.networks.modules import TorchLayout
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 from outplay.supervised.chunks import Chunks
@@ -34,8 +33,6 @@ class GeneticClassifier(Evolving):
     def __init__(self, problem: Problem, layout: Layout, settings: GeneticSettings, seed: int, chunks: Chunks) -> None:
         super().__init__(problem, layout, settings, seed, chunks)
         self._own = threading.local()
-        if isinstance(layout, TorchLayout):
-            self._own.runner = layout.runner()  # Imports PyTorch.
 
     @classmethod
     def usual_features(cls, problem: Problem) -> tuple[str, int | None]:
@@ -50,7 +47,9 @@ class GeneticClassifier(Evolving):
 
     def _start(self) -> Floats:
         start = self.layout.initial(generator(self._seed, Purpose.WEIGHTS))
-        self.layout.scale_outputs(start, 0)  # So the first candidates do not all share one wrong opinion.
+        # A last layer of zeros has no wrong opinions to undo, but would hide any gain in a dense layer below it.
+        if not self.layout.hidden:
+            self.layout.scale_outputs(start, 0)
         return start
 
     def _forward(self, population: Floats, inputs: Floats) -> tuple[int, Callable[[slice], Floats]]:

@@ -12,8 +12,8 @@ GENERATIONS = 200
 MOST_VALIDATION = 1000  # Examples. Judging on more would cost as much as the generation that is judged.
 _SHARED = {"population": 100, "parents": 15, "crossover": "uniform", "generations": 1, "batch": 128, "annealing": 0.995}
 _MUTATIONS = {
-    "dense": {"mutation_rate": 0.02, "weight_mutation": 0.1, "bias_mutation": 0.1},
-    "conv": {"mutation_rate": 0.02, "weight_mutation": 0.03, "bias_mutation": 0.03},
+    "dense": {"mutation_rate": 0.002, "weight_mutation": 0.2, "bias_mutation": 0.2},
+    "conv": {"mutation_rate": 0.002, "weight_mutation": 0.06, "bias_mutation": 0.06},
 }
 
 

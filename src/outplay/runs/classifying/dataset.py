@@ -133,7 +133,9 @@ def _notes(schema: Schema, ignored: list[str], classes: list[Any], labels: Ints)
     notes = [f"The labels are in the column {listed([schema.label])}."] if schema.label else []
     used = {*schema.columns, schema.label, *ignored}
     if unused := [name for name in schema.header if name not in used]:
-        notes.append(f"Left out, as they only count or name the rows, or never change: {listed(unused)}.")
+        notes.append(
+            f"Left out, as they number the rows, never change, or hold text that seldom recurs: {listed(unused)}."
+        )
     if rare := [name for name, count in zip(classes, np.bincount(labels), strict=True) if count < 5]:
         notes.append(f"These classes have under five examples, which is too few to learn or test well: {listed(rare)}.")
     folded = [str(name).casefold() for name in classes]

@@ -1,5 +1,6 @@
 """Numbers as people write them in a table: 1234.5, 1,234.5 or 1.234,5, perhaps with a currency or a percent sign."""
 
+import collections
 import math
 import re
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ from outplay.runs.classifying.examples import MISSING, Table
 
 Mark = Literal[".", ","]
 _SHARE_OF_NUMBERS = 0.9  # In a column with this many, the rest are slips.
+_MOST_LEVELS = 12
 _LARGEST = 1e30
 _TIDY = str.maketrans("\u2212", "-", "$€£¥%\u00a0\u202f\u2009 '’")
 _FORMS = {
@@ -26,6 +28,8 @@ _FORMS = {
 
 def number(cell: str, mark: Mark) -> float | None:
     """NaN for a missing value, and None for text."""
+    if cell.isdecimal():
+        return float(cell)
     if cell.lower() in MISSING:
         return math.nan
     text = cell.translate(_TIDY)
@@ -43,10 +47,12 @@ def is_number(cell: str) -> bool:
 
 
 def holds_numbers(cells: list[str]) -> bool:
-    verdicts = {cell: is_number(cell) for cell in set(cells) if cell.lower() not in MISSING}
-    count = sum(cell in verdicts for cell in cells)
-    texts = 0 if all(verdicts.values()) else sum(verdicts.get(cell) is False for cell in cells)
-    return texts < count and texts <= max((1 - _SHARE_OF_NUMBERS) * count, count > 3)
+    """A few values that include recurring text, such as 1, 2 and `3+`, are categories."""
+    counts = {cell: count for cell, count in collections.Counter(cells).items() if cell.lower() not in MISSING}
+    texts, total = [count for cell, count in counts.items() if not is_number(cell)], sum(counts.values())
+    if not counts or (len(counts) <= _MOST_LEVELS and max(texts, default=0) > 1):
+        return False
+    return sum(texts) <= max((1 - _SHARE_OF_NUMBERS) * total, total > 3)
 
 
 def decimal_mark(table: Table, names: Iterable[str], usual: Mark | None = None) -> Mark:
@@ -82,4 +88,4 @@ def numbers_in(table: Table, name: str, mark: Mark) -> NDArray[Any]:
                 f"{table.place(cells.index(cell), name)}: {cell[:60]!r} {problem}. Correct it, leave it empty if it is"
                 " unknown, or --ignore the column."
             )
-    return np.array([values[cell] for cell in cells])
+    return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))

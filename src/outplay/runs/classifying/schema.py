@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from outplay.resources import require_memory
 from outplay.runs.classifying.examples import MISSING, Inputs, Table, examples_from
 from outplay.runs.classifying.numerals import Mark, decimal_mark, holds_numbers, numbers_in
 
+_ID = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
 _MOST_CATEGORIES = 100  # In a column. Rarer ones are treated as unknown.
 
 
@@ -47,7 +49,7 @@ class Schema:
             if name not in numeric:
                 if categories := _categories([inputs.columns[name][row] for row in training]):
                     columns[name] = categories
-            elif not _counts_rows(numbers_in(inputs, name, mark)):
+            elif len(names) == 1 or not _numbers_rows(name, inputs.columns[name]):
                 columns[name] = None
         if not columns:
             raise OutplayError(
@@ -132,6 +134,8 @@ def _flags(cells: list[str], categories: list[str]) -> NDArray[np.float64]:
     return (chosen[:, None] == np.arange(len(categories))).astype(np.float64)
 
 
-def _counts_rows(values: NDArray[Any]) -> bool:
-    """In a file that is sorted by label, a row's number would give its answer away."""
-    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+def _numbers_rows(name: str, cells: list[str]) -> bool:
+    """In a file that was sorted by label, a row's number would give its answer away."""
+    if _ID.search(name):
+        return len(set(cells)) == len(cells)
+    return any(all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1))

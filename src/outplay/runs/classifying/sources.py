@@ -18,7 +18,7 @@ def data_from(source: Any, labels: Any = None, name: str = "data") -> Data:
         raise OutplayError("A file has its own labels. To name their column, use label=NAME.")
     path = Path(source).expanduser()
     try:
-        if source == "digits" and not (path.is_dir() and any(map(array_files.is_idx, path.iterdir()))):
+        if source == "digits" and not path.is_file() and not any(map(array_files.is_idx, path.glob("*"))):
             digits = import_extra("sklearn.datasets", "sklearn").load_digits()
             return Data("digits", Examples(digits.images, digits.target))
         return _read(path)

@@ -24,16 +24,15 @@ def read_table(path: Path) -> Table:
         raise OutplayError(f"{path} is empty.")
     width = collections.Counter(len(cells) for _, cells in reversed(lines)).most_common(1)[0][0]
     used = [any(cells[place] for _, cells in lines if place < len(cells)) for place in range(width)]
-    first = next((index for index, (_, cells) in enumerate(lines) if not _is_title(cells, used)), 0)
-    lines = lines[first:]
-    for row, cells in lines:
-        if any(cells[width:]) or any(used[len(cells) :]):
-            raise OutplayError(
-                f"{path}, row {row}: it has {len(cells)} cells, and the other rows have {width}. Correct it, or remove"
-                " it. Text with a delimiter in it needs quotes."
-            )
+    first = next(
+        (index for index, (_, cells) in enumerate(lines) if _fits(cells, used) and not _is_title(cells, used)), 0
+    )
+    above, lines = lines[:first], lines[first:]
+    _require_fit(path, lines, used)
     columns = [[cells[place] for _, cells in lines] for place in range(width) if used[place]]
     has_header = _has_header(columns)
+    if not has_header:  # Then a row above the table may be a faulty example, or a faulty header.
+        _require_fit(path, [(row, cells) for row, cells in above if not _is_title(cells, used)], used)
     names = distinct_names([column.pop(0) if has_header else "" for column in columns])
     if not columns[0]:
         raise OutplayError(f"{path} has a header and no examples.")
@@ -85,6 +84,19 @@ def _lines(path: Path, text: str) -> list[Line]:
     except csv.Error as error:
         raise OutplayError(f"{path}, row {row}: {error}. Check its quotes.") from None
     return lines
+
+
+def _fits(cells: list[str], used: list[bool]) -> bool:
+    return not any(cells[len(used) :]) and not any(used[len(cells) :])
+
+
+def _require_fit(path: Path, lines: list[Line], used: list[bool]) -> None:
+    for row, cells in lines:
+        if not _fits(cells, used):
+            raise OutplayError(
+                f"{path}, row {row}: it has {len(cells)} cells, and the other rows have {len(used)}. Correct it, or"
+                " remove it. Text with a delimiter in it needs quotes."
+            )
 
 
 def _is_title(cells: list[str], used: list[bool]) -> bool:

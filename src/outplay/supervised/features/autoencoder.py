@@ -23,7 +23,8 @@ class Autoencoder(FrontEnd):
     def prepare(self) -> None:
         self._layout = Dense((self.inputs, self.size, self.inputs))
         self._batches = batches_for(self._layout, np.zeros(self._layout.weights, np.float32), _BATCH)
-        self._adam = Adam(self._batches.weights, self._batches.gradient, decay=0.3)
+        # A large epsilon keeps inputs that hardly vary from growing large weights.
+        self._adam = Adam(self._batches.weights, self._batches.gradient, epsilon=0.01, decay=0.3)
         self._damaged = np.zeros((_BATCH, self.inputs), np.float32)
         self._batches.forward(self._damaged, np.arange(1))
         self._batches.backward()
