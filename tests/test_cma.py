@@ -23,7 +23,7 @@ def bowl(rows):
 
 
 @FORMS
-@pytest.mark.parametrize(("size", "population"), [(1, 8), (2, 4), (3, 400), (20, 16)])
+@pytest.mark.parametrize(("size", "population"), [(1, 8), (2, 4), (4, 7), (3, 100), (20, 16)])
 def test_it_finds_the_bottom_of_a_bowl_and_remembers_it_through_restarts(covariance, size, population):
     search = op.optimiser("cma", size, covariance=covariance, population=population)
     assert bowl(run(search, bowl, 400)).max() > -1e-9
@@ -85,6 +85,21 @@ def test_long_runs_stay_finite_and_keep_searching(covariance, fitness):
     with np.errstate(all="raise", under="ignore"):
         assert np.isfinite(run(search, fitness, 1000)).all()
     assert np.isfinite(search.ask()).all() and len(np.unique(search.ask(), axis=0)) > 1
+
+
+@FORMS
+def test_candidates_that_tie_do_not_drag_the_mean(covariance):
+    search = op.optimiser("cma", 6, covariance=covariance, population=20)
+    rows = search.ask()
+    search.tell(np.arange(20) != 3)
+    moved = search.favourites()[0]
+    assert np.allclose(moved / np.linalg.norm(moved), -rows[3] / np.linalg.norm(rows[3]), atol=1e-5)
+
+
+def test_on_a_flat_top_a_network_keeps_away_from_the_edges():
+    search = op.optimiser("cma", op.Dense((3, 1)), population=32)
+    found = run(search, lambda rows: (rows[:, :3] > 0).sum(1), 300)[0]
+    assert found[:3].min() > 0.3 * found[:3].max() and np.abs(found).max() < 1000
 
 
 def test_nan_ranks_last():

@@ -19,7 +19,7 @@ from outplay.settings import convert
 Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
-_USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": (8,)}
+_USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
