@@ -92,7 +92,7 @@ def test_pettingzoo_checks_pass(game, compiled, capsys):
 
 
 def test_a_seed_plays_the_same_game_as_a_match():
-    env, match = op.to_gymnasium("snake"), Match(Runner(op.make_game("snake")), 7)
+    env, match = op.to_gymnasium("snake", rules={"view": "rays"}), Match(Runner(op.make_game("snake", view="rays")), 7)
     (seen, _), total, terminated = env.reset(seed=7), 0.0, False
     while not terminated:
         assert np.array_equal(seen, match.observation)
@@ -152,7 +152,8 @@ def test_illegal_actions_are_replaced_or_refused():
 
 
 @pytest.mark.parametrize(
-    ("game", "compiled"), [("snake", True), (Pig, True), (Race, False), ("gym:CartPole-v1", False)]
+    ("game", "compiled"),
+    [(op.make_game("snake", view="rays"), True), (Pig, True), (Race, False), ("gym:CartPole-v1", False)],
 )
 def test_a_vector_environment_plays_as_single_ones_do(game, compiled):
     assert assert_plays_as_single_environments(game, 5, 80, compiled)._machine.compiled == compiled

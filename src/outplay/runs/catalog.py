@@ -146,7 +146,7 @@ def _run_file(path: Path) -> types.ModuleType:
 
 def _class_in(module: types.ModuleType, name: str, where: str) -> type[Game]:
     every = {key: kind for key, kind in vars(module).items() if isinstance(kind, type) and issubclass(kind, Game)}
-    own = {key: kind for key, kind in every.items() if kind.__module__ == module.__name__}
+    own = {key: kind for key, kind in every.items() if f"{kind.__module__}.".startswith(f"{module.__name__}.")}
     if name and name not in every:
         raise unknown("game class", name, own)
     complete = {

@@ -1,4 +1,4 @@
-"""Snake."""
+"""Snake's rules, and its `rays` and `board` views."""
 
 from typing import Literal
 
@@ -6,6 +6,7 @@ import numpy as np
 
 import outplay as op
 from outplay.bits import leading_zeros, shift_left, shift_right, trailing_zeros
+from outplay.games.snake.senses import WALL, Senses, observe_moves
 
 # The eight ways, clockwise from up. A heading is an even one.
 WAYS = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
@@ -19,37 +20,38 @@ class Snake(op.Game):
 
     Args:
         size: The board's width and height.
-        view: `rays` is the nearness of an obstacle, then of food, along seven directions from the heading. `board` is
-            a plane each for the body, the head and the food.
+        view: `moves` is a row of senses for each move. `rays` is the nearness of an obstacle, then of food, along seven
+            directions from the heading. `board` is a plane each for the body, the head and the food.
         steering: `relative` is left, ahead and right; the board is then seen turned so that ahead is up.
         goal: A point for each `food`, or for each turn of `survival`.
         hunger: The game ends after this many moves without food. The default is `size ** 2`.
+        guard: In the `moves` view, a move that dies at once is illegal while there is another.
     """
 
     def __init__(
         self,
         size: int = 10,
-        view: Literal["rays", "board"] = "rays",
+        view: Literal["moves", "rays", "board"] = "moves",
         steering: Literal["relative", "absolute"] = "relative",
         goal: Literal["food", "survival"] = "food",
         hunger: int | None = None,
+        guard: bool = True,
     ) -> None:
         if not 2 <= size <= LARGEST:
             raise op.OutplayError(f"size must be from 2 to {LARGEST}, not {size}.")
         if hunger is not None and hunger < 1:
             raise op.OutplayError(f"hunger must be at least 1, not {hunger}.")
-        super().__init__(
-            actions=("left", "ahead", "right") if steering == "relative" else ("up", "right", "down", "left"),
-            observation=(14,) if view == "rays" else (3, size, size),
-            max_steps=size**4,
-        )
+        actions = ("left", "ahead", "right") if steering == "relative" else ("up", "right", "down", "left")
+        shape = (len(actions), len(Senses._fields)) if view == "moves" else (14,) if view == "rays" else (3, size, size)
+        super().__init__(actions=actions, observation=shape, max_steps=size**4, per_action=view == "moves")
         self.size, self.view, self.steering, self.goal = size, view, steering, goal
         self.hunger = size**2 if hunger is None else hunger
+        self.guard, self.choices = guard and view == "moves", len(actions)
 
         # A cell is y * width + x, with walls at 0 and size + 1. Every row, column and diagonal is a set of bits,
         # which makes a ray one bit scan.
         self.width = width = 32 if size <= 30 else 64
-        self.strides = tuple(dy * width + dx for dx, dy in WAYS)
+        self.directions, self.strides = WAYS, tuple(dy * width + dx for dx, dy in WAYS)
         self.nearness = np.maximum(1 - np.arange(65) / (size - 1), 0).astype(np.float32)  # By the cells between.
         # For a cell that lies at (dy + width, dx + width) from the head: 8 * the cells between, plus the way to it.
         self.sightings, away = np.full((2 * width, 2 * width), OUT_OF_SIGHT, np.int16), np.arange(1, size)
@@ -57,21 +59,31 @@ class Snake(op.Game):
             self.sightings[width + dy * away, width + dx * away] = 8 * (away - 1) + way
         self.rows, self.columns = np.zeros(width, np.int64), np.zeros(width, np.int64)
         self.falling, self.rising = np.zeros(2 * width, np.int64), np.zeros(2 * width, np.int64)
+        self.entered = np.full(
+            width * width, -1, np.int32
+        )  # For the `moves` view: when the head was last in each cell.
         for i in range(size + 1):
             for x, y in (i, 0), (size + 1, i), (i + 1, size + 1), (0, i + 1):
                 self.toggle(y * width + x)
+                self.entered[y * width + x] = WALL
 
         self.trail = np.zeros(width * width, np.uint8)  # The way that the head left each cell, for the tail to follow.
         self.head = self.tail = self.food = (size // 2 + 1) * (width + 1)
         self.toggle(self.head)
-        self.heading = self.moves_since_food = 0
+        self.heading = self.moves_since_food = self.moves = self.entered[self.head] = 0
         self.length = 1
 
     def reset(self, rng: op.Rng) -> None:
         self.place_food(rng)
 
+    def legal(self, action: int) -> bool:
+        if not self.guard:
+            return True
+        exits = sum(self.survives(self.way_of(other)) << other for other in range(self.choices))
+        return (exits >> action & 1 == 1) | (exits == 0)
+
     def step(self, action: int, rng: op.Rng) -> None:
-        self.heading = (self.heading + 2 * (action - 1)) & 7 if self.steering == "relative" else 2 * action
+        self.heading = self.way_of(action)
         cell = self.neighbour(self.head, self.heading)
         if self.is_taken(cell) and cell != self.tail:
             self.over = True
@@ -79,6 +91,9 @@ class Snake(op.Game):
         self.trail[self.head] = self.heading
         self.head = cell
         self.toggle(cell)
+        if self.view == "moves":
+            self.moves += 1
+            self.entered[cell] = self.moves
         if self.goal == "survival" or cell == self.food:
             self.score[0] += 1
         if cell == self.food:
@@ -95,9 +110,14 @@ class Snake(op.Game):
             self.over = self.moves_since_food >= self.hunger
 
     def observe(self, out: op.Observation) -> None:
-        if self.view == "rays":
+        if self.view == "moves":
+            observe_moves(self, out)
+        elif self.view == "rays":
             self.observe_rays(out)
-            return
+        else:
+            self.observe_board(out)
+
+    def observe_board(self, out: op.Observation) -> None:
         cell = self.tail
         while cell != self.head:
             out[BODY][self.as_seen(cell)] = 1
@@ -141,6 +161,15 @@ class Snake(op.Game):
             if not self.is_taken(self.food):
                 return
 
+    def way_of(self, action: int) -> int:
+        return (self.heading + 2 * (action - 1)) & 7 if self.steering == "relative" else 2 * action
+
+    def survives(self, way: int) -> bool:
+        return int(self.entered[self.neighbour(self.head, way)]) <= self.tail_entered()
+
+    def tail_entered(self) -> int:
+        return self.moves - self.length + 1
+
     def neighbour(self, cell: int, way: int) -> int:
         return (cell + self.strides[way]) % self.width**2  # It never wraps, but this saves the checks on indices.
 
@@ -154,9 +183,10 @@ class Snake(op.Game):
     def toggle(self, cell: int) -> None:
         y, x = divmod(cell, self.width)
         self.rows[y] ^= shift_left(1, x)
-        self.columns[x] ^= shift_left(1, y)
-        self.falling[x - y + self.width] ^= shift_left(1, x)
-        self.rising[x + y] ^= shift_left(1, x)
+        if self.view == "rays":
+            self.columns[x] ^= shift_left(1, y)
+            self.falling[x - y + self.width] ^= shift_left(1, x)
+            self.rising[x + y] ^= shift_left(1, x)
 
     def as_seen(self, cell: int) -> tuple[int, int]:
         """A cell's row and column in the `board` view."""

@@ -1,0 +1,5 @@
+"""Snake."""
+
+from outplay.games.snake.game import Snake
+
+__all__ = ["Snake"]
