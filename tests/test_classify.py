@@ -127,7 +127,7 @@ def test_a_population_at_once_gives_each_members_own_outputs_and_loss(sizes):
 @pytest.mark.parametrize("method", ["es", "ga"])
 def test_evolution_learns_digits_with_no_backward_pass(method, monkeypatch):
     monkeypatch.delattr("outplay.networks.batches._DenseBatches.backward")
-    assert op.classify("digits", method=method, iterations=15).report.accuracy > 0.93
+    assert op.classify("digits", method=method, iterations=8).report.accuracy > 0.93
 
 
 def test_a_shift_moves_a_picture_whole():
@@ -191,6 +191,7 @@ def test_the_commands_train_and_predict_with_the_users_own_labels(command):
         ("pets.csv --preset conv", "needs pictures"),
         ("pets.csv --set shift=1", "shift needs pictures"),
         ("pets.csv --method es --set games=3", "Unknown setting 'games'"),
+        ("pets.csv --set rate=1 --set decay=2", "wipes out the weights"),
         ("pets.csv --target 95", "from 0 to 1"),
         ("pets.csv --out run --resume --method knn", "began with method=tree"),
         ("pets.csv --out run --resume --ignore coat", "are not the same"),

@@ -40,6 +40,10 @@ class ESSettings:
         None, f"Give each dense layer noise of rank one. By default, from {LOW_RANK_FROM:,} weights."
     )
 
+    def __post_init__(self) -> None:
+        if self.rate * self.decay >= 1:
+            raise OutplayError("rate times decay must be below 1, or each step wipes out the weights. Lower either.")
+
 
 class EvolutionStrategy(Optimiser):
     """Members 2i and 2i + 1 have opposite noise. In an odd population, the last has none."""

@@ -32,6 +32,10 @@ class BackpropSettings:
     shift: int = setting(0, "Pictures are moved at random, by up to this many pixels.", 0, 1000)
     jitter: float = setting(0.0, "The standard deviation of noise that is added to each input.", 0, 100)
 
+    def __post_init__(self) -> None:
+        if self.rate * self.decay >= 1:
+            raise OutplayError("rate times decay must be below 1, or each step wipes out the weights. Lower either.")
+
 
 class Backpropagation(NetworkMethod):
     Settings = BackpropSettings

@@ -43,7 +43,7 @@ class GeneticClassifier(Evolving):
         size = min(0.2, 3 / layout.weights**0.5)
         sizes = {"weight_mutation": round(size, 4), "bias_mutation": round(size, 4), "initial_size": 1}
         batch = {"batch": 128} if problem.examples <= SMALL else {"batch": 512, "generations": 40}
-        return {"population": 100, "parents": 20, "annealing": 0.998, "annealing_floor": 0.2} | sizes | batch
+        return {"population": 100, "parents": 0.2, "annealing": 0.998, "annealing_floor": 0.2} | sizes | batch
 
     def _start(self) -> Floats:
         start = self.layout.initial(generator(self._seed, Purpose.WEIGHTS))
