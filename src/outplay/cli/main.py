@@ -114,7 +114,10 @@ def train(
         score, folder, named = report.score, shlex.quote(str(report.folder)), shlex.quote(game)
         result |= {"agent": str(report.folder / AGENT_FILE), "run": str(report.folder), "method": agent.method}
         result |= {"score": score and score.mean, "low": score and score.low, "high": score and score.high}
-        result |= {name: getattr(report, name) for name in ("seconds", "steps", "iterations", "stopped_by", "compiled")}
+        result |= {
+            name: getattr(report, name)
+            for name in ("seconds", "steps", "iterations", "stopped_by", "compiled", "advice")
+        }
         print(f"{report.iterations:,} iterations and {report.steps:,} steps in {report.seconds:.2f} s.")
         if score is None:
             print(f"Stopped. Go on with: outplay train {named} --out {folder} --resume")

@@ -1,6 +1,6 @@
 """Who fills the other seats while a network is trained or judged, and playing batches of games against them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,9 +62,20 @@ class Opposition:
     def outcomes(self, networks: Population, seeds: Ints) -> tuple[Outcomes, Ints]:
         """Each network in turn plays every seed against the yardstick. Also gives its seat in each game."""
         if self.built_in is None:
-            return self._play_in_python(networks, seeds)
+            return self._play_in_python((NetworkPlayer(self.layout, each, self.mixed) for each in networks), seeds)
         rivals = np.full(len(seeds), 0 if self.built_in else RANDOM)
         return self._play(networks, seeds, self.built_in, rivals, np.zeros(len(seeds), np.int64))
+
+    def outcomes_of_chance(self, seeds: Ints) -> tuple[Outcomes, Ints]:
+        """The same, with a random player in the network's place."""
+        if self.built_in is None:
+            return self._play_in_python([RandomPlayer()], seeds)
+        seats, table = (
+            self._seats(seeds),
+            np.full((len(seeds), self.runner.spec.players), 0 if self.built_in else RANDOM),
+        )
+        table[np.arange(len(seeds)), seats] = RANDOM
+        return self.rollouts().play(self.built_in, table, seeds), seats
 
     def _seats(self, seeds: Ints) -> Ints:
         players = self.runner.spec.players
@@ -86,16 +97,15 @@ class Opposition:
             blocks + others, table, np.tile(seeds, count), np.tile(openings, count)
         ), seats
 
-    def _play_in_python(self, networks: Population, seeds: Ints) -> tuple[Outcomes, Ints]:
+    def _play_in_python(self, players: Iterable[Player], seeds: Ints) -> tuple[Outcomes, Ints]:
         match, seats, results = Match(self.runner), self._seats(seeds), []
-        for weights in networks:
-            player = NetworkPlayer(self.layout, weights, self.mixed)
+        for player in players:
             for seed, own in zip(seeds, seats, strict=True):
                 match.reset(seed)
                 for _ in match.play([player if seat == own else self.yardstick for seat in range(match.spec.players)]):
                     self.brake.check()
                 results.append((len(match.moves), match.ending, match.scores.copy()))
-        return Outcomes(*map(np.array, zip(*results, strict=True))), np.tile(seats, len(networks))
+        return Outcomes(*map(np.array, zip(*results, strict=True))), np.resize(seats, len(results))
 
     def _summed_up(self, networks: Population, seeds: Ints, outcomes: Outcomes, seats: Ints) -> tuple[Margins, int]:
         return outcomes.margins(seats).reshape(len(networks), len(seeds)), int(outcomes.steps.sum())

@@ -22,7 +22,7 @@ from outplay.networks.modules import TorchLayout
 
 Networks = Floats | Sequence[Floats]  # A row each. In a list, each item is one network or a block of rows.
 _MOST_GENES_BY_LANE = 1000  # Beyond this, a copy of the weights for each lane no longer fits the nearest cache.
-_LANES_FOR_TORCH = 32
+_LANES_FOR_PYTHON = 32  # Where Python runs between moves, it serves this many games at once.
 
 
 class Outcomes(NamedTuple):
@@ -138,7 +138,8 @@ class Rollouts:
     def _set_up(self, machine: Machine) -> None:
         layout, spec = self._layout, machine.spec
         self._by_lane = machine.compiled and isinstance(layout, Dense) and layout.weights <= _MOST_GENES_BY_LANE
-        width = WIDTH if self._by_lane else _LANES_FOR_TORCH if self._module else 1
+        shares_python = self._module or (machine.compiled and isinstance(layout, _NoNetwork) and spec.inputs < 10_000)
+        width = WIDTH if self._by_lane else _LANES_FOR_PYTHON if shares_python else 1
         bindings = {**lane_bindings(layout, width, self._by_lane), lanes.MIXED: self._mixed}
 
         def memory_for_thread() -> tuple[Any, ...]:

@@ -42,6 +42,7 @@ class PPO(Reinforcement):
     """The actor gives each action's logit, and the critic the value of a position. They learn on a thread each."""
 
     Settings, samples = PPOSettings, True
+    MIXED_DEFAULTS = {"entropy": 0.1, "clip": 0.05, "rate": 0.002, "annealing": 100_000}  # Bold steps circle for ever.
 
     def __init__(self, opposition: Opposition, settings: PPOSettings, seed: int, start: Floats | None) -> None:
         super().__init__(opposition, settings, seed)

@@ -61,10 +61,10 @@ class Plan:
             _require_network(layout, choices, "The agent to start from has", "Leave that out, or leave out --from.")
         else:
             layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
-        is_slow = not runner.expects_speed
-        settings = suited_settings(kind, layout, is_slow, choices.settings)
         # Against others who can learn its habits, a player with secrets may have to be unpredictable.
         mixed = getattr(kind, "samples", False) and spec.hidden and spec.players > 1
+        given = {**(kind.MIXED_DEFAULTS if mixed else {}), **choices.settings}
+        settings = suited_settings(kind, layout, not runner.expects_speed, given)
         layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)
         return cls(identity, method, settings, layout, seed, opponent_name(choices.vs), mixed, reason)
 
@@ -128,11 +128,11 @@ def _chosen_method(runner: Runner, choices: Choices, start: Agent | None) -> tup
     """The method that suits the game best, among those that have what the user asked for."""
     if start:
         return start.method, "that made the agent to start from"
-    methods, reason = suggest(runner)
+    best, reason = suggest(runner)
     has_network = any(choice is not None for choice in (choices.network, choices.hidden, choices.activation))
-    for method in dict.fromkeys(("ga",) * bool(choices.settings) + methods + ("ppo",) + METHODS):
+    for method in dict.fromkeys(("ga",) * bool(choices.settings) + (best, "ppo", *METHODS)):
         names = {each.name for each in dataclasses.fields(method_named(method).Settings)}
         refuses_network = (method in ("q", "neat") and has_network) or (method == "td" and choices.network is not None)
         if names >= choices.settings.keys() and not refuses_network:
-            return method, reason if method == methods[0] else "it takes these options"
-    return methods[0], reason
+            return method, reason if method == best else "it takes these options"
+    return best, reason

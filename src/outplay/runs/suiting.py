@@ -1,14 +1,63 @@
-"""Choosing a method from what a game is like."""
+"""Choosing a method from what a game declares, and from a little random play."""
 
 from typing import NamedTuple
 
+import numpy as np
+
+from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
+from outplay.engine.survey import survey
+from outplay.native.primitives import Floats
+from outplay.runs.layouts import is_picture
+
+_MOST_TABLE_ROWS, _MOST_UNSEEN = 50_000, 0.001  # The second is the chance that random play meets a new observation.
+_MOST_INPUTS_TO_EVOLVE = 64
+_GAMES, _GAMES_WHEN_SLOW, _LONGEST, _THOROUGH_MOVES = 256, 16, 250, 150_000
 
 
 class Suggestion(NamedTuple):
-    methods: tuple[str, ...]
+    method: str
     reason: str
 
 
 def suggest(runner: Runner) -> Suggestion:
-    return Suggestion(("ga",), "")
+    """It never picks `td`, whose agents cannot act on an observation alone."""
+    spec = runner.spec
+    if spec.hidden:
+        return Suggestion("ppo", "part of the game is hidden")
+    if is_picture(spec):
+        return Suggestion("ppo", "it sees a picture")
+    rollouts = Rollouts(runner, None)
+    seen, outcomes = survey(rollouts, _GAMES if runner.expects_speed else _GAMES_WHEN_SLOW, _LONGEST)
+    if _is_one_hot(seen) or _has_few_observations(rollouts, seen):
+        return Suggestion("q", "it has few enough positions for a table")
+    if spec.players > 1:
+        return Suggestion("ppo", "it has several players, and too many positions for a table")
+    if spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
+        return Suggestion("cma", "a small network can score each of its moves")
+    if not np.ptp(outcomes.scores):
+        method = "cma" if spec.inputs <= _MOST_INPUTS_TO_EVOLVE else "dqn"
+        return Suggestion(method, "random play always gets the same score, so it must explore boldly")
+    return Suggestion("ppo", "it has too many positions for a table")
+
+
+def _is_one_hot(seen: Floats) -> bool:
+    """Whether the inputs are a few categories, with few combinations."""
+    ones = seen.sum(1)
+    if not len(seen) or np.ptp(ones) or not 1 <= ones[0] <= 8 or not ((seen == 0) | (seen == 1)).all():
+        return False
+    return bool((seen.shape[1] / ones[0]) ** ones[0] <= _MOST_TABLE_ROWS)
+
+
+def _has_few_observations(rollouts: Rollouts, seen: Floats) -> bool:
+    """The share of a sample that was seen just once is about the chance that the next is new (Good, 1953)."""
+    if not len(seen) or _share_seen_once(seen) > 0.6:
+        return False
+    if rollouts.runner.expects_speed:
+        seen = survey(rollouts, max(_GAMES * _THOROUGH_MOVES // len(seen), _GAMES), _LONGEST).observations
+    return _share_seen_once(seen) <= _MOST_UNSEEN
+
+
+def _share_seen_once(seen: Floats) -> float:
+    hashes = seen.view(np.uint32) @ np.random.default_rng(0).integers(2**64, size=seen.shape[1], dtype=np.uint64)
+    return float((np.unique(hashes, return_counts=True)[1] == 1).sum() / len(seen))

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from outplay.engine.runner import log
 from outplay.networks.graph import Graph
 from outplay.runs.agent import Agent
 from outplay.runs.budget import Budget
 from outplay.runs.catalog import GameSource
+from outplay.runs.diagnosis import diagnose
 from outplay.runs.drawing import NETWORK_PICTURE, draw_network
 from outplay.runs.folder import Row
 from outplay.runs.game_task import GameTask, agent_of
@@ -26,7 +28,10 @@ from outplay.seeds import Purpose, game_seeds
 
 @dataclass(frozen=True)
 class Report:
-    """`score` is the agent's on fresh games, and None after Ctrl-C. The totals include earlier sittings of the run."""
+    """`score` is the agent's on fresh games, and None after Ctrl-C. The totals include earlier sittings of the run.
+
+    If nothing was learned, `advice` says so and gives the likely cause.
+    """
 
     score: Evaluation | None
     seconds: float
@@ -36,6 +41,7 @@ class Report:
     compiled: bool
     folder: Path | None
     history: list[Row] = dataclasses.field(repr=False)
+    advice: str | None = None
 
 
 def train(
@@ -95,13 +101,15 @@ def train_with(
     """`train`, with settings kept apart from the other arguments, whose names a user may type as one."""
     task = GameTask(game, rules, choices, sitting.out, threads, compiled)
     plan, (done, history, ending, home) = sitting.run(task)
-    agent, score = agent_of(plan, done.champion.weights), None
+    agent, score, advice = agent_of(plan, done.champion.weights), None, None
     with contextlib.suppress(KeyboardInterrupt):
         if home and isinstance(plan.layout, Graph):
             draw_network(agent, home / NETWORK_PICTURE)
         if ending != "interrupted":
             seeds = game_seeds(task.scoring_games(plan), plan.seed, Purpose.REPORT)
             score = Evaluation.of(*task.opposition.outcomes(agent.weights[None], seeds))
+            if advice := diagnose(task.opposition, score, done.steps, plan.seed):
+                log.warning("%s", advice)
     totals = done.seconds, done.steps, done.iteration, ending if score else "interrupted"
-    agent.report = Report(score, *totals, task.runner.machine.compiled, home, history)
+    agent.report = Report(score, *totals, task.runner.machine.compiled, home, history, advice)
     return agent
