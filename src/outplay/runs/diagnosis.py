@@ -12,11 +12,11 @@ _FEW_STEPS = 100_000
 
 
 def diagnose(opposition: Opposition, score: Evaluation, steps: int, seed: int) -> str | None:
-    """None if the agent's `score` is clearly above what random play gets against the same opponent."""
+    """None if the agent's `score` is above what random play gets against the same opponent."""
     spec, is_slow = opposition.runner.spec, not opposition.runner.machine.compiled
     games = max(score.games // 5, 2) if opposition.built_in is not None else 10
     chance = Evaluation.of(*opposition.outcomes_of_chance(game_seeds(games, seed, Purpose.REPORT)))
-    if score.mean - chance.mean > np.hypot(score.high - score.mean, chance.high - chance.mean):
+    if score.mean - chance.mean > np.hypot(score.high - score.mean, chance.high - chance.mean) / 2:  # A standard error.
         return None
     seen = survey(Rollouts(opposition.runner, None), 8, 100).observations
     if len(seen) > 8 and (seen == seen[0]).all():

@@ -35,6 +35,8 @@ def suggest(runner: Runner) -> Suggestion:
         return Suggestion("ppo", "it has several players, and too many positions for a table")
     if spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
         return Suggestion("cma", "a small network can score each of its moves")
+    if not runner.expects_speed:
+        return Suggestion("dqn", "its moves are slow, so each should be learned from many times")
     if not np.ptp(outcomes.scores):
         method = "cma" if spec.inputs <= _MOST_INPUTS_TO_EVOLVE else "dqn"
         return Suggestion(method, "random play always gets the same score, so it must explore boldly")
