@@ -29,9 +29,9 @@ _FOR_A_FUNCTION = {"population": 64, "games": 1, "annealing": 0.99, "annealing_f
 @dataclass(frozen=True)
 class ESSettings:
     population: int = setting(256, "Candidates in each generation, in mirrored pairs.", 2, 10_000_000)
-    games: int = setting(4, "Games that each candidate plays. All candidates play the same ones.", 1, 1_000_000)
-    noise: float = setting(0.15, "The standard deviation of the noise on each weight.", 1e-12, 1e6)
-    rate: float = setting(0.15, "The size of Adam's step.", 0, 1e6)
+    games: int = setting(2, "Games that each candidate plays. All candidates play the same ones.", 1, 1_000_000)
+    noise: float = setting(0.2, "The standard deviation of the noise on each weight.", 1e-12, 1e6)
+    rate: float = setting(0.2, "The size of Adam's step.", 0, 1e6)
     decay: float = setting(0.2, "Each step shrinks the weights by this times the rate, so noise still tells.", 0, 1)
     annealing: float = setting(0.998, "Noise and rate are scaled by this again in each generation.", 0, 1)
     annealing_floor: float = setting(0.3, "The smallest scale that annealing leads to.", 0, 1)
