@@ -86,7 +86,9 @@ def link(function: Any, bindings: Bindings, finish: Callable[[Any, Callable[[], 
     def copy(original: Any) -> FunctionType:
         namespace = {name: visit(value) for name, value in references(original, bindings)}
         namespace["__name__"] = original.__module__
-        return FunctionType(original.__code__, namespace, original.__name__, original.__defaults__, original.__closure__)
+        return FunctionType(
+            original.__code__, namespace, original.__name__, original.__defaults__, original.__closure__
+        )
 
     return visit(function)
 
