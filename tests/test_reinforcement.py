@@ -128,12 +128,9 @@ def test_another_method_starts_where_an_agent_left_off(balancer, method):
 
 def test_a_start_is_used_under_other_rules_and_kept_for_a_resume(command):
     op.train("gridworld", "q", iterations=20, out="dry", rules={"slip": 0})
-    options = "train gridworld --rule slip=0.1 --json --iterations".split()
-    warm, cold = (
-        command(*options, 1, "--from", "dry", "--out", "wet").stdout,
-        command(*options, 1, "--method", "q").stdout,
-    )
-    assert warm["method"] == "q" and warm["score"] > cold["score"]
+    warm = command(*"train gridworld --rule slip=0.1 --json --iterations 1 --from dry --out wet".split()).stdout
+    assert warm["method"] == "q" and op.load("wet").game.rules["slip"] == 0.1
+    assert np.array_equal(op.load("wet/start.safetensors").weights, op.load("dry").weights)
     whole = op.train("gridworld", rules={"slip": 0.1}, start="dry", iterations=3)
     shutil.rmtree("dry")
     assert np.array_equal(op.train("gridworld", out="wet", resume=True, iterations=3).weights, whole.weights)
@@ -168,8 +165,8 @@ def test_inputs_and_rewards_may_have_any_size(write_game):
 
 
 def test_a_game_that_outgrows_compiled_code_goes_on_uncompiled(write_game):
-    step = "self.big = self.big * 1000 + 1\nself.score[0] += action"
-    path = write_game(step, "self.big = 1", declare="max_steps=12")
+    step = "self.t += 1\nself.seen[self.t // 11] = 1\nself.score[0] += action"
+    path = write_game(step, "self.t, self.seen = 0, {0: 0}", declare="max_steps=12")
     agent = op.train(path, "ppo", iterations=8, lanes=8)
     assert not agent.report.compiled and agent.report.score.mean == 12
 

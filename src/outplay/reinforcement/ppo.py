@@ -67,7 +67,7 @@ class PPO(Reinforcement):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         ticks = min(max(_MOST_NUMBERS_IN_A_ROUND // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
         if isinstance(layout, TorchLayout):
-            return {"lanes": 16 if frugal else 32, "ticks": ticks, "batch": 256, "rate": 0.001}
+            return {"lanes": 16 if frugal else 32, "ticks": ticks, "batch": 256, "rate": 0.002}
         return {"ticks": ticks} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
@@ -103,8 +103,8 @@ class PPO(Reinforcement):
         return self._actor.for_play()
 
     def challengers(self) -> Floats:
-        """Players who mix their moves circle an equilibrium, and only the average lies near it."""
-        return self._actor.average_and_latest()[: 1 if self.opposition.mixed else 2]
+        """Players who mix their moves circle an equilibrium, and only a long average lies near it."""
+        return self._actor.average_and_latest(0.85)[:1] if self.opposition.mixed else self._actor.average_and_latest()
 
     def _notice(self, rows: Ints) -> None:
         for pupil in self._actor, self._critic:

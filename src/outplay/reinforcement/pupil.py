@@ -34,7 +34,7 @@ class Pupil:
         self.batches: Batches = batches_for(layout, weights, batch)
         self.adam = Adam(self.batches.weights, self.batches.gradient, (0.9, 0.99), 1e-7, longest=1.0)
         self._spread = Spread(layout) if isinstance(layout, Dense) else None
-        self._total, self._summed, self._notices = np.zeros(layout.weights), 0, 0
+        self._total, self._summed, self._notices = np.zeros(layout.weights), 0.0, 0
 
     def prepare(self, source: Floats) -> None:
         """Compile now."""
@@ -67,20 +67,28 @@ class Pupil:
         self._summed += 1
         return weights
 
-    def average_and_latest(self) -> Floats:
-        """The average is since the last call. The noise of descent cancels in it, as if the step size had fallen."""
+    def average_and_latest(self, carried: float = 0.0) -> Floats:
+        """The noise of descent cancels in the average, as if the step size had fallen.
+
+        It is over the rounds since the last call, and the share of the one before that was `carried` over.
+        """
         latest = self.for_play()
         both = np.stack([self._total / self._summed, latest]).astype(np.float32)
-        self._total[:], self._summed = 0, 0
+        self._total, self._summed = self._total * carried, self._summed * carried
         return both
 
     def state(self) -> State:
-        numbers = np.array([self._output_scale, self._notices, self._is_unscaled])
-        return self.adam.state() | (self._spread.state() if self._spread else {}) | {"numbers": numbers}
+        numbers = np.array([self._output_scale, self._notices, self._is_unscaled, self._summed])
+        return (
+            self.adam.state()
+            | (self._spread.state() if self._spread else {})
+            | {"numbers": numbers, "total": self._total.copy()}
+        )
 
     def restore(self, state: State) -> None:
         self.adam.restore(state)
-        scale, notices, is_unscaled = state["numbers"].tolist()
+        self._total[:] = state["total"]
+        scale, notices, is_unscaled, self._summed = state["numbers"].tolist()
         self._output_scale, self._notices, self._is_unscaled = scale, int(notices), bool(is_unscaled)
         if self._spread:
             self._spread.restore(state)

@@ -10,6 +10,7 @@ import numpy as np
 from outplay.engine.opposition import Opposition
 from outplay.native.primitives import Floats
 from outplay.networks.layout import Layout
+from outplay.networks.modules import TorchLayout
 from outplay.reinforcement import acting
 from outplay.reinforcement.actors import Actors, State
 from outplay.reinforcement.record import Record
@@ -49,6 +50,7 @@ class Reinforcement(abc.ABC):
         self.record = Record(self.spec, opposition.layout, settings.lanes, (ticks_kept or settings.ticks) + 1, is_duel)
         self.actors = Actors(opposition, self.record, seed, self.samples, settings.rivals, settings.discount)
         self.games_per_iteration = 0
+        self._least_games = _LEAST_GAMES * (3 if isinstance(opposition.layout, TorchLayout) else 1)
         self.parts: dict[str, Any] = {"actors": self.actors}  # All that has a state to save.
 
     @classmethod
@@ -104,7 +106,9 @@ class Reinforcement(abc.ABC):
     def _is_long_enough(self, began: int, games: float) -> bool:
         played = self.steps - began
         least = len(self.actors.weights) / _WEIGHTS_FOR_A_MOVE
-        return played >= max(min(_GROWTH * began, _LONGEST), least) and (games >= _LEAST_GAMES or played >= began / 2)
+        return played >= max(min(_GROWTH * began, _LONGEST), least) and (
+            games >= self._least_games or played >= began / 2
+        )
 
     def _anneal_exploration(self) -> None:
         """The lanes range from bold to almost greedy (Horgan et al., 2018), so some suit a game of any length."""

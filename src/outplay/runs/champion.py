@@ -100,7 +100,8 @@ class Succession(Referee):
             scores, more = opposition.margins([challengers[best]], ~duel)
             steps += more
         score = float(scores.mean())
-        if champion.games and (opposition.self_play or score < champion.score):
+        # A mixed strategy that beats the league does so by being exploitable in turn, so it earns no second term.
+        if champion.games and (not opposition.mixed if opposition.self_play else score < champion.score):
             (own,), more = opposition.rivalry([champion.weights], duel)
             steps += more
             if _is_clearly_better(own, margins[best]):

@@ -19,7 +19,7 @@ def diagnose(opposition: Opposition, score: Evaluation, steps: int, seed: int) -
     if score.mean - chance.mean > np.hypot(score.high - score.mean, chance.high - chance.mean) / 2:  # A standard error.
         return None
     seen = survey(Rollouts(opposition.runner, None), 8, 100).observations
-    if len(seen) > 8 and (seen == seen[0]).all():
+    if len(seen) > 1 and (seen == seen[0]).all():
         cause = "The observation is the same in every position. Check that `observe` writes into `out`."
     elif chance.low == chance.high == score.low == score.high:
         cause = (
@@ -27,6 +27,8 @@ def diagnose(opposition: Opposition, score: Evaluation, steps: int, seed: int) -
         )
     elif steps < _FEW_STEPS:
         cause = f"It played only {steps:,} moves. Train for longer{', or make the game compile' * is_slow}."
+    elif opposition.mixed:
+        return None  # A strategy that cannot be exploited need not beat random play.
     elif not spec.hidden and not opposition.layout.memory:
         cause = "Check that the observation shows all that a player needs, or declare hidden=True to give it a memory."
     else:

@@ -130,4 +130,4 @@ def _fitting(layout: Layout, spec: Spec) -> Layout:
 
 def _convolutions(spec: Spec) -> tuple[tuple[int, int, int], ...]:
     """Strides for a picture, and none for a board."""
-    return ((16, 8, 4), (32, 4, 2)) if is_picture(spec) else ((16, 3, 1), (16, 3, 1))
+    return ((8, 4, 4), (16, 3, 2)) if is_picture(spec) else ((16, 3, 1), (16, 3, 1))
