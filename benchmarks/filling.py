@@ -17,7 +17,7 @@ ROWS = (
 def result(size: int, guard: bool, seconds: int, seed: int) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         rules = f"--rule size={size} --rule guard={guard}"
-        command(f"train snake {rules} --method cma --seconds {seconds} --seed {seed} --out {folder}/run")
+        command(f"train snake {rules} --seconds {seconds} --seed {seed} --out {folder}/run")
         return command(f"eval snake {folder}/run --games {GAMES} --seed 1000 --json")[0]
 
 

@@ -5,7 +5,10 @@ import sys
 
 from harness import Missing
 
-NAMES = ("snake", "filling", "scaling", "compiling", "cartpole_neat", "xor_neat", "searching", "matches")
+NAMES = (
+    *("snake", "filling", "scaling", "compiling", "cartpole_neat", "xor_neat", "mnist"),
+    *("self_play", "cartpole_rl", "arcade", "defaults", "searching", "matches"),
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

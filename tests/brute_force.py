@@ -6,6 +6,7 @@ import numpy as np
 
 import outplay as op
 from outplay.engine.copying import copy_game
+from outplay.engine.runner import Runner
 
 
 class Unknown(Exception):
@@ -97,3 +98,24 @@ def positions(game, moves):
             else:
                 if not position.over:
                     yield sequence, position
+
+
+def lines_lost(agent, game):
+    """By brute force, from both seats of a game without chance: the lines of play that beat the agent."""
+    runner, known = Runner(game), {}
+
+    def losses(position, seat):
+        if position.over:
+            return int(position.score[seat] < position.score.max())
+        position.observe(seen := np.zeros(position.observation, np.float32))
+        if (key := (seen.tobytes(), position.player, seat)) not in known:
+            actions = [action for action in range(runner.spec.actions) if position.legal(action)]
+            if position.player == seat:
+                actions = [max(actions, key=agent.ratings_at(runner, position).__getitem__)]
+            followers = [copy_game(position) for _ in actions]
+            for follower, action in zip(followers, actions, strict=True):
+                follower.step(action, None)
+            known[key] = sum(losses(follower, seat) for follower in followers)
+        return known[key]
+
+    return losses(game, 0) + losses(game, 1)

@@ -3,10 +3,12 @@
 import diagnostics
 import numpy as np
 import pytest
-from support import lines_lost, shared
+from brute_force import lines_lost
+from support import shared
 from value_iteration import action_values, floor_cells
 
 import outplay as op
+from outplay.engine.runner import Runner
 from outplay.games.gridworld import MAPS
 from outplay.runs.methods import METHODS
 
@@ -68,7 +70,7 @@ def test_ppo_finds_a_mixed_strategy():
 def test_values_agree_with_value_iteration(method):
     game = op.make_game("gridworld", start="anywhere")
     agent, cells = op.train(game, method, iterations=75, discount=0.95, threads=1), floor_cells(MAPS["small"])
-    exact, runner, learned = action_values(MAPS["small"], discount=0.95)[cells], op.engine.runner.Runner(game), []
+    exact, runner, learned = action_values(MAPS["small"], discount=0.95)[cells], Runner(game), []
     for game.cell in cells:
         learned.append(agent.ratings_at(runner, game))
     assert np.abs(np.max(learned, 1) - exact.max(1)).mean() < 0.04

@@ -74,7 +74,7 @@ def _scaling_for(opposition: Opposition) -> Scaling | None:
     least, most = seen.min(0), seen.max(0)
     largest, reach = np.maximum(-least, most), (most - least) / 2
     is_large = largest > _WELL_SCALED[1]
-    is_small = (largest < _WELL_SCALED[0]) & (reach > 0)
+    is_small = (largest < _WELL_SCALED[0]) & (least < 0) & (most > 0)  # One of a single sign may grow with skill.
     if not (is_large | is_small).any():
         return None
     scaling = unscaled(layout)

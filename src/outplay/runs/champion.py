@@ -44,6 +44,8 @@ class Referee(abc.ABC):
         return self._opposition.league.state()
 
     def restore(self, state: Arrays) -> None:
+        for member in state.values():
+            self._opposition.layout.check(member)
         self._opposition.league.restore(state)
 
     @abc.abstractmethod

@@ -118,6 +118,8 @@ class Learner:
             bot._optimiser.restore(archive.section(arrays, "optimiser"))
             bot.generation, bot.games_played, bot._champion_total, bot._champion_games = saved["progress"]
             bot._champion = arrays.get("own/champion")
+            if bot._champion is not None:
+                bot.layout.check(bot._champion)
             bot._begin(saved["in_trial"], arrays["own/scores"].tolist())
             if saved["finished"]:
                 bot.finish()
