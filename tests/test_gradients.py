@@ -129,3 +129,13 @@ def test_a_convolutional_network_finds_a_bar_anywhere():
 def test_bad_examples_are_refused(inputs, targets, problem):
     with pytest.raises(op.OutplayError, match=problem):
         op.Model((2, 1)).fit(inputs, targets)
+
+
+def test_waves_carry_a_position_to_places_never_seen():
+    pytest.importorskip("torch")
+    pictures, rows = np.zeros((32, 1, 32, 32)), np.arange(32)
+    pictures[rows, 0, rows, 5] = 1
+    model = op.Model(op.Convolutional((1, 32, 32), 1, [(4, 2, 2)], waves=3), rate=0.003)
+    taught = rows // 2 % 2 == 0
+    model.fit(pictures[taught], rows[taught, None] / 32, epochs=300)
+    assert np.abs(model.compute(pictures)[:30, 0] - rows[:30] / 32).max() < 0.1

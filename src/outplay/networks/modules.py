@@ -84,6 +84,8 @@ class Convolutional(TorchLayout):
         convolutions: For each, its channels, its kernel's side and its stride. A stride of 1 keeps the size, by
             padding with zeros.
         hidden: The sizes of the dense hidden layers.
+        waves: Above 0, the dense layers see only this many by this many of each map's lowest cosine waves. That suits
+            a few small objects on a background of zeros.
     """
 
     shape: tuple[int, ...]
@@ -91,6 +93,7 @@ class Convolutional(TorchLayout):
     convolutions: tuple[tuple[int, ...], ...]
     hidden: tuple[int, ...]
     activation: str
+    waves: int
     kind = "convolutional"
 
     def __init__(
@@ -100,34 +103,44 @@ class Convolutional(TorchLayout):
         convolutions: Iterable[Iterable[int]],
         hidden: Iterable[int] = (),
         activation: str = "relu",
+        waves: int = 0,
     ) -> None:
         shape, hidden, stages = tuple(shape), tuple(hidden), tuple(map(tuple, convolutions))
         if len(shape) not in (2, 3):
             raise OutplayError(f"A convolution needs an input of shape (channels, height, width), not {shape}.")
-        numbers = (*shape, last, *hidden, *(number for stage in stages for number in stage))
+        numbers = (*shape, last, waves + 1, *hidden, *(number for stage in stages for number in stage))
         if any(len(stage) != 3 for stage in stages) or not all(isinstance(n, int) and n >= 1 for n in numbers):
             raise OutplayError("Each convolution is (channels, kernel, stride), and every size is at least 1.")
         if activation not in activations.BY_NAME:
             raise unknown("activation", str(activation), activations.BY_NAME)
         vars(self).update(shape=(1, *shape)[-3:], last=last, convolutions=stages, hidden=hidden, activation=activation)
+        vars(self)["waves"] = waves
         if self.weights > MOST_WEIGHTS:
             raise OutplayError(f"The network {self} has over {MOST_WEIGHTS:,} weights. Use larger strides.")
 
     def __str__(self) -> str:
         stages = [f"{channels}c{kernel}" for channels, kernel, _ in self.convolutions]
+        stages += [f"{self.waves}w"] * bool(self.waves)
         return "-".join(["x".join(map(str, self.shape)), *stages, *map(str, (*self.hidden, self.last))])
+
+    @functools.cached_property
+    def _sides(self) -> list[int]:
+        """Of the last convolution's maps."""
+        sides = list(self.shape[1:])
+        for _, kernel, stride in self.convolutions:
+            sides = sides if stride == 1 else [(side - kernel) // stride + 1 for side in sides]
+            if min(sides) < 1:
+                raise OutplayError(f"An input of shape {self.shape} is too small for these convolutions.")
+        return sides
 
     @functools.cached_property
     def _layers(self) -> list[tuple[int, int]]:
         """Each layer's fan in and fan out."""
-        (channels, *sides), layers = self.shape, []
-        for wider, kernel, stride in self.convolutions:
-            sides = sides if stride == 1 else [(side - kernel) // stride + 1 for side in sides]
-            if min(sides) < 1:
-                raise OutplayError(f"An input of shape {self.shape} is too small for these convolutions.")
+        channels, layers, places = self.shape[0], [], math.prod(self._sides)
+        for wider, kernel, _ in self.convolutions:
             layers.append((channels * kernel**2, wider))
             channels = wider
-        widths = (channels * math.prod(sides), *self.hidden, self.last)
+        widths = (channels * (self.waves**2 or places), *self.hidden, self.last)
         return layers + list(zip(widths, widths[1:], strict=False))
 
     @property
@@ -139,19 +152,26 @@ class Convolutional(TorchLayout):
 
     def initial(self, rng: np.random.Generator) -> Floats:
         spreads = np.concatenate([np.full((fan_in + 1) * out, math.sqrt(2 / fan_in)) for fan_in, out in self._layers])
-        return (rng.standard_normal(self.weights) * spreads * ~self.is_bias()).astype(np.float32)
+        vector = (rng.standard_normal(self.weights) * spreads * ~self.is_bias()).astype(np.float32)
+        if self.waves and self.convolutions:  # Nearly flat filters answer alike wherever in a patch an object lies.
+            (fan_in, channels), kernel = self._layers[0], self.convolutions[0][1]
+            filters = vector[: fan_in * channels].reshape(-1, kernel**2)
+            filters[:] = filters[:, :1] + filters / 5
+        return vector
 
     def scale_outputs(self, vector: Floats, factor: float) -> None:
         vector[-(self._layers[-1][0] + 1) * self.last :] *= factor
 
     def build(self) -> Any:
         nn, stages = import_torch().nn, []
+        from outplay.networks.waves import Waves
+
         activation = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}[self.activation]
         for (fan_in, _), (channels, kernel, stride) in zip(self._layers, self.convolutions, strict=False):
             if stride == 1:
                 stages.append(nn.ZeroPad2d(((kernel - 1) // 2, kernel // 2) * 2))
             stages += [nn.Conv2d(fan_in // kernel**2, channels, kernel, stride), activation()]
-        stages.append(nn.Flatten())
+        stages.append(Waves(self.waves, *self._sides) if self.waves else nn.Flatten())
         for fan_in, fan_out in self._layers[len(self.convolutions) :]:
             stages += [nn.Linear(fan_in, fan_out), activation()]
         return nn.Sequential(*stages[:-1])

@@ -66,8 +66,12 @@ class PPO(Reinforcement):
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         ticks = min(max(_MOST_NUMBERS_IN_A_ROUND // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
-        if isinstance(layout, TorchLayout):
-            return {"lanes": 16 if frugal else 32, "ticks": ticks, "batch": 256, "rate": 0.002}
+        if isinstance(layout, TorchLayout):  # It learns from few moves, so it needs a short horizon's clearer signal.
+            common = {"lanes": 16 if frugal else 32, "ticks": 64, "batch": 256, "trace": 0.88}
+            is_smooth = getattr(layout, "waves", 0)
+            return common | (
+                {"rate": 0.001, "discount": 0.97, "entropy": 0.04} if is_smooth else {"rate": 0.0006, "discount": 0.98}
+            )
         return {"ticks": ticks} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:

@@ -4,7 +4,9 @@ import importlib.util
 from collections.abc import Iterable
 from typing import Any
 
+from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
+from outplay.engine.survey import survey
 from outplay.errors import OutplayError, unknown
 from outplay.game import Spec
 from outplay.networks.dense import Dense
@@ -20,6 +22,7 @@ Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
+_MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
@@ -47,7 +50,7 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
     if method == "td":
         return Lookahead((spec.inputs, *sizes, spec.players), activation, spec.actions, 1.0)
     if kind == "conv":
-        return Convolutional(spec.observation, spec.actions, _convolutions(spec), sizes, activation)
+        return _convolutional(runner, None if hidden is None else sizes, activation)
     if kind == "per-action":
         return Dense((_row_length(spec), *sizes, 1), activation, rows=spec.actions)
     return Dense((spec.inputs, *sizes, spec.actions), activation, recurrent=kind == "recurrent")
@@ -107,8 +110,6 @@ def _usual_kind(method: str, spec: Spec) -> str:
 
 
 def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
-    if kind == "conv":
-        return (128,)
     return (32, 32) if kind == "per-action" or (spec.inputs <= 8 and method == "ppo") else (64, 64)
 
 
@@ -128,6 +129,12 @@ def _fitting(layout: Layout, spec: Spec) -> Layout:
     return layout
 
 
-def _convolutions(spec: Spec) -> tuple[tuple[int, int, int], ...]:
-    """Strides for a picture, and none for a board."""
-    return ((8, 4, 4), (16, 3, 2)) if is_picture(spec) else ((16, 3, 1), (16, 3, 1))
+def _convolutional(runner: Runner, hidden: tuple[int, ...] | None, activation: str) -> Convolutional:
+    """Small filters for a board, and strides for a picture. One that is mostly blank is pooled by waves."""
+    spec = runner.spec
+    stages = [(16, 8, 4), (32, 4, 2)] if is_picture(spec) else [(16, 3, 1), (16, 3, 1)]
+    if is_picture(spec) and survey(Rollouts(runner, None), 2, 20).observations.astype(bool).mean() < _MOSTLY_BLANK:
+        return Convolutional(
+            spec.observation, spec.actions, [(8, 4, 4)], (128, 64) if hidden is None else hidden, activation, 5
+        )
+    return Convolutional(spec.observation, spec.actions, stages, (128,) if hidden is None else hidden, activation)

@@ -1,0 +1,24 @@
+"""Pooling a feature map by where things are in it. Importing this imports PyTorch."""
+
+import math
+
+import torch
+
+
+class Waves(torch.nn.Module):
+    """Each map's `count` by `count` lowest cosine waves, normalised together.
+
+    They change smoothly as an object moves, so what is learned in one place holds nearby. A dense layer on the maps
+    themselves would have to learn each place apart.
+    """
+
+    def __init__(self, count: int, height: int, width: int) -> None:
+        super().__init__()
+        self._down, self._across = (
+            torch.cos(math.pi * (torch.arange(side)[:, None] + 0.5) * torch.arange(count) / side)
+            for side in (height, width)
+        )
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        waves = (self._down.T @ (maps @ self._across)).flatten(1)
+        return torch.nn.functional.layer_norm(waves, waves.shape[1:])
