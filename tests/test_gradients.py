@@ -138,4 +138,4 @@ def test_waves_carry_a_position_to_places_never_seen():
     model = op.Model(op.Convolutional((1, 32, 32), 1, [(4, 2, 2)], waves=3), rate=0.003)
     taught = rows // 2 % 2 == 0
     model.fit(pictures[taught], rows[taught, None] / 32, epochs=300)
-    assert np.abs(model.compute(pictures)[:30, 0] - rows[:30] / 32).max() < 0.1
+    assert np.abs(model.compute(pictures)[~taught, 0] - rows[~taught] / 32).mean() < 0.06  # The mean alone gives 0.25.

@@ -45,11 +45,14 @@ class Threads:
         self.count = thread_count(count)
         self._pool = ThreadPoolExecutor(self.count, "outplay")
 
-    def run(self, calls: Sequence[Callable[[], Any]], stop: Callable[[], None]) -> list[Any]:
+    def run(self, calls: Sequence[Callable[[], Any]], stop: Callable[[], None], is_brief: bool = False) -> list[Any]:
         """Run the calls, and give their results. `stop` ends them early, after Ctrl-C or a fault in one.
 
-        The calling thread only waits, since Python handles no signal while it is inside machine code.
+        The calling thread only waits, since Python handles no signal while it is inside machine code. But it does
+        brief work itself, which is over before another thread could wake.
         """
+        if is_brief:
+            return [call() for call in calls]
 
         def guarded(call: Callable[[], Any]) -> Any:
             try:

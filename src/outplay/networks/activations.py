@@ -1,7 +1,20 @@
 """Activations on vectors. Each has a partner that carries a slope back through it, given the value that it gave."""
 
+import numpy as np
+
 from outplay.native.linker import Bindings, slot
-from outplay.native.primitives import Vector, splat, vector_max, vector_min, where_positive
+from outplay.native.primitives import Vector, multiply_add, splat, vector_max, vector_min, where_positive
+
+
+def _lambert(terms: int) -> list[tuple[float, ...]]:
+    """Lambert's continued fraction for tanh(x) / x, as two polynomials in x squared, highest power first."""
+    top, bottom = np.ones(1), np.array([2.0 * terms + 1])
+    for odd in range(2 * terms - 1, 0, -2):
+        top, bottom = bottom, np.polyadd(odd * bottom, np.append(top, 0))
+    return [tuple((part / bottom[-1]).tolist()) for part in (top, bottom)]
+
+
+_TOP, _BOTTOM = _lambert(11)
 
 
 @slot
@@ -21,13 +34,15 @@ def through_relu(y: Vector, slope: Vector) -> Vector:
 
 
 def tanh(x: Vector) -> Vector:
-    """Lambert's continued fraction, to twelve terms. It is within 1e-6, and is the same on every processor."""
+    """A ratio of two polynomials. It is within 1e-6, and needs no maths library."""
     x = vector_min(vector_max(x, splat(-8.0)), splat(8.0))
-    square = x * x
-    top, bottom = splat(25.0), splat(1.0)
-    for odd in range(23, 0, -2):
-        top, bottom = splat(odd) * top + square * bottom, top
-    return x * bottom / top
+    square, top, bottom = x * x, splat(0.0), splat(_BOTTOM[0])
+    for term in range(len(_TOP)):
+        top, bottom = (
+            multiply_add(top, square, splat(_TOP[term])),
+            multiply_add(bottom, square, splat(_BOTTOM[term + 1])),
+        )
+    return x * top / bottom
 
 
 def through_tanh(y: Vector, slope: Vector) -> Vector:

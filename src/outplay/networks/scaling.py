@@ -38,7 +38,8 @@ class Spread:
         self.fractional = np.zeros(layout.sizes[0], bool)
 
     def add(self, observations: Floats) -> None:
-        seen = observations[:, : self._layout.inputs].reshape(-1, self._layout.sizes[0]).astype(np.float64)
+        # By columns, since NumPy is slow to reduce down many short rows.
+        seen = observations[:, : self._layout.inputs].reshape(-1, self._layout.sizes[0]).astype(np.float64, order="F")
         if len(seen):
             count, total, squares, least, most = self.totals
             sums = count + len(seen), total + seen.sum(0), squares + np.square(seen).sum(0)

@@ -22,7 +22,7 @@ from outplay.seeds import Purpose, game_seeds
 
 State = dict[str, np.ndarray]
 _MOST_RIVALS = 64
-_LEAST_MOVES_FOR_THREADS = 1024  # Fewer are over before a second thread has woken.
+_LEAST_MOVES_FOR_THREADS = 2048
 
 
 class Actors:
@@ -142,11 +142,8 @@ class Actors:
         self._calls = self._calls or [self._bind(*crew, *shared) for crew in self._crews]
         for *_, mind in self._crews:
             mind.job[acting.ROW :] = self._newest().start, ticks, replaying
-        if len(self._calls) > 1 and ticks * self._record.lanes >= _LEAST_MOVES_FOR_THREADS:
-            results = self._threads.run(self._calls, lambda: None)
-        else:
-            results = [call() for call in self._calls]
-        if acting.NEVER_STARTS in results:
+        is_brief = len(self._calls) == 1 or ticks * self._record.lanes < _LEAST_MOVES_FOR_THREADS
+        if acting.NEVER_STARTS in self._threads.run(self._calls, lambda: None, is_brief):
             raise OutplayError("The game is always over before its first move, so there is nothing to learn.")
 
     def _replay(self) -> None:

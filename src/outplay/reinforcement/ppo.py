@@ -14,6 +14,7 @@ from outplay.native.primitives import Floats, Ints
 from outplay.networks.dense import Dense
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
+from outplay.reinforcement.actors import State
 from outplay.reinforcement.pupil import Pupil, annealed
 from outplay.reinforcement.record import END, RIVAL, UNKNOWN, row_at
 from outplay.reinforcement.sequences import sequence_batches
@@ -23,6 +24,7 @@ from outplay.settings import setting
 
 _CLIP, _ENTROPY, _BATCH = range(3)
 _LEAST_BATCH, _BATCHES_IN_A_ROUND = 256, 8
+_LEAST_WORK_FOR_THREADS = 4_000_000  # In moves times weights.
 _MOST_NUMBERS_IN_A_ROUND = 8_000_000
 
 
@@ -72,7 +74,8 @@ class PPO(Reinforcement):
             return common | (
                 {"rate": 0.001, "discount": 0.97, "entropy": 0.04} if is_smooth else {"rate": 0.0006, "discount": 0.98}
             )
-        return {"ticks": ticks} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
+        bold = {"rate": 0.01, "annealing": 250_000, "entropy": 0.04} if layout.weights < 2000 and not frugal else {}
+        return {"ticks": ticks, **bold} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, scale = self.settings, self.record, self.reward_scale()
@@ -93,13 +96,12 @@ class PPO(Reinforcement):
         self._numbers[_ENTROPY] = settings.entropy * (1 if self.opposition.mixed else rate / (settings.rate or 1))
         self._numbers[_BATCH] = min(max(len(rows) // _BATCHES_IN_A_ROUND + 1, _LEAST_BATCH), settings.batch)
         actors_rng, critics_rng = rng.spawn(2)
-        self._threads.run(
-            [
-                lambda: self._descend(self._actor, self._actor_slopes, rows, actors_rng, rate),
-                lambda: self._descend(self._critic, self._critic_slopes, rows, critics_rng, rate),
-            ],
-            self.opposition.brake.pull,
-        )
+        lessons = [
+            lambda: self._descend(self._actor, self._actor_slopes, rows, actors_rng, rate),
+            lambda: self._descend(self._critic, self._critic_slopes, rows, critics_rng, rate),
+        ]
+        is_brief = len(rows) * settings.epochs * self._actor.layout.weights < _LEAST_WORK_FOR_THREADS
+        self._threads.run(lessons, self.opposition.brake.pull, is_brief)
         self._notice(rows)
         self.actors.weights[:] = self.weights()
 
@@ -110,9 +112,13 @@ class PPO(Reinforcement):
         """Players who mix their moves circle an equilibrium, and only a long average lies near it."""
         return self._actor.average_and_latest(0.85)[:1] if self.opposition.mixed else self._actor.average_and_latest()
 
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._critic.see_as(self._actor)
+
     def _notice(self, rows: Ints) -> None:
-        for pupil in self._actor, self._critic:
-            pupil.notice(self.record.source, rows)
+        self._actor.notice(self.record.source, rows)
+        self._critic.see_as(self._actor)
 
     def _descend(self, pupil: Pupil, find_slopes: Any, rows: Ints, rng: np.random.Generator, rate: float) -> None:
         for _ in range(self.settings.epochs):

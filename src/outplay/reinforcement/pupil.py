@@ -48,7 +48,7 @@ class Pupil:
     def notice(self, source: Floats, rows: Ints, output_scale: float = 1.0) -> None:
         """Call this each round. An output of 1 stands for `output_scale`, and the rows inform the inputs' scaling."""
         self._output_scale, self._notices = float(output_scale), self._notices + 1
-        if self._spread and self._notices % (1 + self._notices // 8).bit_length() ** 2 == 0:  # Ever more rarely.
+        if self._spread and self._notices % (1 + self._notices // 4).bit_length() ** 2 == 0:  # Ever more rarely.
             self._spread.add(source[rows[:: 1 + len(rows) * source.shape[1] // _MOST_NUMBERS_NOTICED]])
             self.batches.scaling[:] = self._spread.scaling()
         if self._is_unscaled:
@@ -57,6 +57,10 @@ class Pupil:
             weights[:] = (
                 unfolded(self.layout, weights, self.batches.scaling) if isinstance(self.layout, Dense) else weights
             )
+
+    def see_as(self, other: "Pupil") -> None:
+        """Scale inputs as another does, in place of `notice`."""
+        self.batches.scaling[:] = other.batches.scaling
 
     def for_play(self) -> Floats:
         """The weights as an agent takes them. They also count towards the average."""

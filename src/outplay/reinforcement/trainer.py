@@ -19,7 +19,7 @@ from outplay.settings import setting
 
 _GROWTH, _LONGEST = 0.06, 2_000_000  # An iteration adds this share to the moves so far, and at most this many.
 _FIRST_TICKS, _ROUNDS_TO_DOUBLE = 16, 64  # Rounds start short, for quick progress, and lengthen, for less noise.
-_LEAST_GAMES = 12  # It also lasts as long as this many games, so that judging it is not most of the work.
+_LEAST_GAMES = 4  # It also lasts as long as this many games, so that judging it is not most of the work.
 _WEIGHTS_FOR_A_MOVE = 16  # Likewise for saving a large network or table.
 _PLAY_FOR_ONE_LESSON = 8  # About this many moves can be played in the time that it takes to learn from one.
 
@@ -50,7 +50,8 @@ class Reinforcement(abc.ABC):
         self.record = Record(self.spec, opposition.layout, settings.lanes, (ticks_kept or settings.ticks) + 1, is_duel)
         self.actors = Actors(opposition, self.record, seed, self.samples, settings.rivals, settings.discount)
         self.games_per_iteration = 0
-        self._least_games = _LEAST_GAMES * (3 if isinstance(opposition.layout, TorchLayout) else 1)
+        by_torch, is_slow = isinstance(opposition.layout, TorchLayout), not opposition.runner.expects_speed
+        self._least_games = _LEAST_GAMES * (9 if by_torch else 3 if is_slow else 1)
         self.parts: dict[str, Any] = {"actors": self.actors}  # All that has a state to save.
 
     @classmethod

@@ -15,7 +15,7 @@ from outplay.seeds import Purpose, game_seeds
 
 _SCREENING_SHARE = 128  # Each challenger gets this fraction of an iteration's games to earn a duel.
 _LEAST_SCREENING = 2
-_DUEL_SHARE, _LEAST_DUEL, _LEAST_SLOW_DUEL = 32, 6, 2
+_DUEL_SHARE, _LEAST_DUEL, _LEAST_FOR_A_SEAT = 32, 6, 3
 
 
 class Referee(abc.ABC):
@@ -91,7 +91,7 @@ class Succession(Referee):
 
     def _contest(self, champion: Champion, challengers: list[Floats], iteration: int) -> Verdict:
         opposition = self._opposition
-        least = _LEAST_DUEL if opposition.runner.expects_speed else _LEAST_SLOW_DUEL * opposition.runner.spec.players
+        least = _LEAST_FOR_A_SEAT * opposition.runner.spec.players
         duel = self._seeds(_DUEL_SHARE, least, Purpose.DUEL, iteration)
         margins, steps = opposition.rivalry(challengers, duel)
         best = 0

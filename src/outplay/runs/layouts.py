@@ -22,6 +22,7 @@ Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
+_FEW_INPUTS = 8
 _MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
 
 
@@ -46,7 +47,8 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
     if network is None and kind == "recurrent" and not sizes:
         kind = "dense"
     # Near zero, a tanh network is almost linear, so a simple policy is found in the fewest games.
-    activation = activation or ("relu" if runner.expects_speed or method in LEARNERS else "tanh")
+    is_simple = method == "ppo" and spec.inputs <= _FEW_INPUTS if method in LEARNERS else not runner.expects_speed
+    activation = activation or ("tanh" if is_simple else "relu")
     if method == "td":
         return Lookahead((spec.inputs, *sizes, spec.players), activation, spec.actions, 1.0)
     if kind == "conv":
@@ -110,7 +112,7 @@ def _usual_kind(method: str, spec: Spec) -> str:
 
 
 def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
-    return (32, 32) if kind == "per-action" or (spec.inputs <= 8 and method == "ppo") else (64, 64)
+    return (32, 32) if kind == "per-action" or (spec.inputs <= _FEW_INPUTS and method == "ppo") else (64, 64)
 
 
 def _refuse_mismatch(method: str, network: Any, has_layers: bool) -> None:
