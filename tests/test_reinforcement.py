@@ -198,7 +198,7 @@ def test_it_gives_no_advice_when_it_learns(balancer):
 
 
 @pytest.mark.parametrize(
-    "folder", sorted((Path(__file__).parent / "saved" / "format-2").glob("*-run")), ids=lambda p: p.name
+    "folder", sorted((Path(__file__).parent / "saved" / "format-2").glob("*-*-run")), ids=lambda p: p.name
 )
 def test_runs_saved_in_format_2_still_open(folder):
     shutil.copytree(folder, "old")
