@@ -6,6 +6,7 @@ from pathlib import Path
 import diagnostics
 import numpy as np
 import pytest
+from PIL import Image
 from support import SAMPLES
 
 import outplay as op
@@ -14,6 +15,7 @@ from outplay.engine.match import Match, RandomPlayer
 from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
 from outplay.reinforcement import record
+from outplay.runs.suiting import suggest
 
 LEARNERS = ("q", "td", "dqn", "ppo")
 PIG = str(SAMPLES / "pig.py")
@@ -205,3 +207,22 @@ def test_runs_saved_in_format_2_still_open(folder):
     game = folder.name.split("-")[0]
     assert op.evaluate("old", game, games=50).games == 50
     assert op.train(game, out="old", resume=True, iterations=4).report.history[3].iteration == 4
+
+
+@pytest.mark.parametrize(
+    ("game", "method"),
+    [("snake", "cma"), ("tictactoe", "q"), ("cartpole", "ppo"), (PIG, "ppo"), (diagnostics.Recall, "ppo")]
+    + [("gym:FrozenLake-v1", "q"), ("gym:CartPole-v1", "ga"), ("gym:Pendulum-v1", "dqn")],
+)
+def test_the_default_method_suits_the_game(game, method):
+    assert suggest(Runner(op.make_game(game))).method == method
+
+
+def test_options_narrow_the_choice_of_method():
+    chosen = [op.train("gridworld", iterations=1, **given).method for given in ({}, {"population": 8}, {"epochs": 1})]
+    assert chosen == ["q", "ga", "ppo"]
+
+
+def test_a_gridworld_run_shows_its_values_converging():
+    op.train("gridworld", iterations=15, out="run")
+    assert Image.open("run/learning.gif").n_frames > 5

@@ -17,7 +17,7 @@ from outplay.reinforcement.trainer import ExploringSettings, Reinforcement
 from outplay.settings import setting
 
 _DISCOUNT, _SETTLING, _IS_SARSA, _IS_DUEL = range(4)
-_FAIR_TRIAL, _HOPELESS = 30_000, 0.9  # After this many moves, no more than this share may have met a new observation.
+_FAIR_TRIAL = 20_000  # Moves.
 _MOST_NUMBERS = 16_000_000
 
 
@@ -41,6 +41,7 @@ class QLearning(Reinforcement):
         values = np.zeros(self._layout.weights, np.float32) if start is None else start
         self._install(values, (values != 0).astype(np.float32))
         self._make_room(0)
+        self._inherited = self._layout.states(self.actors.weights)
         self._update(0)
 
     @classmethod
@@ -56,7 +57,10 @@ class QLearning(Reinforcement):
         self._make_room(len(self._places))
         self._update(ticks)
         known = self._layout.states(self.actors.weights)
-        if known > self.settings.states or (self.steps > _FAIR_TRIAL and _HOPELESS < known / self.steps <= 1):
+        repeats = self.steps + self.settings.lanes - (known - self._inherited)
+        # While repeats are rare, their number tells how many states there are, as in the birthday problem.
+        is_telling = self.steps > _FAIR_TRIAL and repeats < self.steps / 10
+        if known > self.settings.states or (is_telling and self.steps**2 > 4 * repeats * self.settings.states):
             raise OutplayError(
                 f"This game has too many states for a table: {known:,} different observations in {self.steps:,} moves."
                 " Use --method ppo or dqn, whose networks generalise, or round the observation to fewer values."

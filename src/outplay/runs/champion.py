@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from outplay.engine.league import League
 from outplay.engine.opposition import Margins, Opposition
 from outplay.native.primitives import Floats, Ints
 from outplay.runs.archive import Arrays
@@ -29,10 +30,14 @@ class Referee(abc.ABC):
     ) -> None:
         self._opposition, self._effort, self._games, self._seed = opposition, effort, games, seed
         self._start = start
+        self.lineage = League()  # Some of this sitting's champions, to show how they came on.
 
     def challenge(self, champion: Champion, challengers: Floats, iteration: int) -> Verdict:
         start = [self._start] if iteration == 1 and self._start is not None else []
-        return self._contest(champion, [*challengers, *start], iteration)
+        verdict = self._contest(champion, [*challengers, *start], iteration)
+        if verdict.champion.iteration == iteration:
+            self.lineage.admit(verdict.champion.weights, iteration)
+        return verdict
 
     def confirms(self, champion: Champion, target: float) -> bool:
         """Whether it passes on new games, by enough that it is likely to pass on others."""

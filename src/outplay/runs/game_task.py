@@ -1,5 +1,6 @@
 """Learning a game, as a task for a sitting: its plan, its opponent, its trainer and its judge."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,13 +12,15 @@ from outplay.engine.match import Player
 from outplay.engine.opposition import Opposition
 from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake
-from outplay.errors import OutplayError
+from outplay.errors import GameError, OutplayError
 from outplay.native.primitives import Floats
+from outplay.networks.graph import Graph
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.champion import Knockout, Succession
+from outplay.runs.drawing import LEARNING_PICTURE, NETWORK_PICTURE, draw_learning, draw_network, draws_ratings
 from outplay.runs.loop import Judge, Trainer
 from outplay.runs.methods import trainer_for
 from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices, Plan
@@ -102,7 +105,15 @@ class GameTask(Task[Plan]):
         trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, start)
         games = self.scoring_games(plan)
         referee = Succession if self.opposition.self_play or plan.method in LEARNERS else Knockout
-        return trainer, referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
+        self._referee = referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
+        return trainer, self._referee
+
+    def illustrate(self, plan: Plan, agent: Agent, home: Path) -> None:
+        if isinstance(plan.layout, Graph):
+            draw_network(agent, home / NETWORK_PICTURE)
+        if draws_ratings(self.runner.game) and (champions := self._referee.lineage.members):
+            with contextlib.suppress(GameError):  # A fault in `draw` is for `watch` to report, and costs no score here.
+                draw_learning(self.runner, [agent_of(plan, weights) for weights in champions], home / LEARNING_PICTURE)
 
     def move_in(self, home: Path) -> None:
         for agent, name in (self._start, START_FILE), (self._vs, OPPONENT_FILE):

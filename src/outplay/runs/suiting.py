@@ -27,15 +27,17 @@ def suggest(runner: Runner) -> Suggestion:
         return Suggestion("ppo", "part of the game is hidden")
     if is_picture(spec):
         return Suggestion("ppo", "it sees a picture")
+    if spec.players == 1 and spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
+        return Suggestion("cma", "a small network can score each of its moves")
     rollouts = Rollouts(runner, None)
     seen, outcomes = survey(rollouts, _GAMES if runner.expects_speed else _GAMES_WHEN_SLOW, _LONGEST)
     if _is_one_hot(seen) or _has_few_observations(rollouts, seen):
         return Suggestion("q", "it has few enough positions for a table")
     if spec.players > 1:
         return Suggestion("ppo", "it has several players, and too many positions for a table")
-    if spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
-        return Suggestion("cma", "a small network can score each of its moves")
     if not runner.expects_speed:
+        if spec.inputs <= _MOST_INPUTS_TO_EVOLVE and np.array_equal(outcomes.scores[:, 0], outcomes.steps):
+            return Suggestion("ga", "its score is just how long it lasts")
         return Suggestion("dqn", "its moves are slow, so each should be learned from many times")
     if not np.ptp(outcomes.scores):
         method = "cma" if spec.inputs <= _MOST_INPUTS_TO_EVOLVE else "dqn"

@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from outplay.engine.runner import log
-from outplay.networks.graph import Graph
 from outplay.runs.agent import Agent
 from outplay.runs.budget import Budget
 from outplay.runs.catalog import GameSource
 from outplay.runs.diagnosis import diagnose
-from outplay.runs.drawing import NETWORK_PICTURE, draw_network
 from outplay.runs.folder import Row
 from outplay.runs.game_task import GameTask, agent_of
 from outplay.runs.layouts import Hidden
@@ -103,8 +101,8 @@ def train_with(
     plan, (done, history, ending, home) = sitting.run(task)
     agent, score, advice = agent_of(plan, done.champion.weights), None, None
     with contextlib.suppress(KeyboardInterrupt):
-        if home and isinstance(plan.layout, Graph):
-            draw_network(agent, home / NETWORK_PICTURE)
+        if home:
+            task.illustrate(plan, agent, home)
         if ending != "interrupted":
             seeds = game_seeds(task.scoring_games(plan), plan.seed, Purpose.REPORT)
             score = Evaluation.of(*task.opposition.outcomes(agent.weights[None], seeds))
