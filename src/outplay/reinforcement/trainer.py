@@ -18,7 +18,7 @@ from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 
 _GROWTH, _LONGEST = 0.06, 2_000_000  # An iteration adds this share to the moves so far, and at most this many.
-_FIRST_TICKS, _ROUNDS_TO_DOUBLE = 16, 64  # Rounds start short, for quick progress, and lengthen, for less noise.
+_FIRST_TICKS, _ROUND_SHARE = 16, 64  # Rounds start short, for quick progress, and lengthen, for less noise.
 _LEAST_GAMES = 4  # It also lasts as long as this many games, so that judging it is not most of the work.
 _WEIGHTS_FOR_A_MOVE = 16  # Likewise for saving a large network or table.
 _PLAY_FOR_ONE_LESSON = 8  # About this many moves can be played in the time that it takes to learn from one.
@@ -52,6 +52,7 @@ class Reinforcement(abc.ABC):
         self.games_per_iteration = 0
         by_torch, is_slow = isinstance(opposition.layout, TorchLayout), not opposition.runner.expects_speed
         self._least_games = _LEAST_GAMES * (9 if by_torch else 3 if is_slow else 1)
+        self._weights_for_a_move = _WEIGHTS_FOR_A_MOVE * (32 if by_torch or is_slow else 1)
         self.parts: dict[str, Any] = {"actors": self.actors}  # All that has a state to save.
 
     @classmethod
@@ -81,7 +82,7 @@ class Reinforcement(abc.ABC):
         self.actors.seat(self.weights())
         while not self._is_long_enough(began, tallies[:, acting.GAMES].sum() - before[acting.GAMES]):
             self._anneal_exploration()
-            ticks = min(max(self.actors.tick // _ROUNDS_TO_DOUBLE, _FIRST_TICKS), self.settings.ticks)
+            ticks = min(max(self.actors.tick // _ROUND_SHARE, _FIRST_TICKS), self.settings.ticks)
             self.actors.play(ticks)
             self.learn(ticks, rng)
         games, margins = (tallies.sum(0) - before)[[acting.GAMES, acting.MARGINS]]
@@ -106,15 +107,12 @@ class Reinforcement(abc.ABC):
 
     def _is_long_enough(self, began: int, games: float) -> bool:
         played = self.steps - began
-        least = len(self.actors.weights) / _WEIGHTS_FOR_A_MOVE
-        return played >= max(min(_GROWTH * began, _LONGEST), least) and (
-            games >= self._least_games or played >= began / 2
-        )
+        least = max(min(_GROWTH * began, _LONGEST), len(self.actors.weights) / self._weights_for_a_move)
+        return played >= least and (games >= self._least_games or played >= began / 2)
 
     def _anneal_exploration(self) -> None:
         """The lanes range from bold to almost greedy (Horgan et al., 2018), so some suit a game of any length."""
         if isinstance(settings := self.settings, ExploringSettings):
-            boldest = settings.exploration + (1 - settings.exploration) * 0.5 ** (
-                self.steps / settings.exploration_steps
-            )
+            left = 0.5 ** (self.steps / settings.exploration_steps)
+            boldest = settings.exploration + (1 - settings.exploration) * left
             self.actors.exploration[:] = boldest ** np.linspace(1, 7 if self.spec.players == 1 else 3, settings.lanes)

@@ -8,9 +8,10 @@ from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
 from outplay.engine.survey import survey
 from outplay.native.primitives import Floats
-from outplay.runs.layouts import is_picture
+from outplay.runs.layouts import is_picture, layout_for
 
 _MOST_TABLE_ROWS, _MOST_UNSEEN = 50_000, 0.001  # The second is the chance that random play meets a new observation.
+_HOPELESS = 0.6  # If a first look puts that chance above this, there is no second.
 _MOST_INPUTS_TO_EVOLVE = 64
 _GAMES, _GAMES_WHEN_SLOW, _LONGEST, _THOROUGH_MOVES = 256, 16, 250, 150_000
 
@@ -29,9 +30,11 @@ def suggest(runner: Runner) -> Suggestion:
         return Suggestion("ppo", "it sees a picture")
     if spec.players == 1 and spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
         return Suggestion("cma", "a small network can score each of its moves")
-    rollouts = Rollouts(runner, None)
+    rollouts = Rollouts(
+        runner, layout_for("ppo", runner, None, None, None)
+    )  # The kernel that is likeliest to be needed.
     seen, outcomes = survey(rollouts, _GAMES if runner.expects_speed else _GAMES_WHEN_SLOW, _LONGEST)
-    if _is_one_hot(seen) or _has_few_observations(rollouts, seen):
+    if _is_one_hot(seen) or _has_few_observations(runner, seen):
         return Suggestion("q", "it has few enough positions for a table")
     if spec.players > 1:
         return Suggestion("ppo", "it has several players, and too many positions for a table")
@@ -53,12 +56,12 @@ def _is_one_hot(seen: Floats) -> bool:
     return bool((seen.shape[1] / ones[0]) ** ones[0] <= _MOST_TABLE_ROWS)
 
 
-def _has_few_observations(rollouts: Rollouts, seen: Floats) -> bool:
+def _has_few_observations(runner: Runner, seen: Floats) -> bool:
     """The share of a sample that was seen just once is about the chance that the next is new (Good, 1953)."""
-    if not len(seen) or _share_seen_once(seen) > 0.6:
+    if not len(seen) or _share_seen_once(seen) > _HOPELESS:
         return False
-    if rollouts.runner.expects_speed:
-        seen = survey(rollouts, max(_GAMES * _THOROUGH_MOVES // len(seen), _GAMES), _LONGEST).observations
+    if runner.expects_speed:
+        seen = survey(Rollouts(runner, None), max(_GAMES * _THOROUGH_MOVES // len(seen), _GAMES), _LONGEST).observations
     return _share_seen_once(seen) <= _MOST_UNSEEN
 
 
