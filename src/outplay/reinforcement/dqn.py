@@ -7,6 +7,7 @@ import numpy as np
 
 from outplay.engine.opposition import Opposition
 from outplay.errors import OutplayError
+from outplay.game import Spec
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats
 from outplay.native.structs import Struct
@@ -63,6 +64,11 @@ class DeepQ(Reinforcement):
         replay = min(max(_REPLAY_BYTES // (4 * layout.inputs + layout.outputs + 40), 8192), DQNSettings.replay)
         thrift = {"lanes": 16, "ticks": 8, "reuse": 8, "batch": 64, "rate": 0.002, "exploration_steps": 3000}
         return {"replay": replay} | (thrift if frugal else {})
+
+    @classmethod
+    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+        """In a duel every move teaches something, and the rare positions are the ones that lose."""
+        return {"exploration": 0.85, "reuse": 1} if spec.players == 2 and not spec.hidden and not frugal else {}
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, batch, online = self.settings, self.record, self._batch, self._online

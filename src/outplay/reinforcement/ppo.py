@@ -9,6 +9,7 @@ import numpy as np
 
 from outplay.engine.opposition import Opposition
 from outplay.engine.threads import Threads
+from outplay.game import Spec
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.dense import Dense
@@ -44,7 +45,6 @@ class PPO(Reinforcement):
     """The actor gives each action's logit, and the critic the value of a position. They learn on a thread each."""
 
     Settings, samples = PPOSettings, True
-    MIXED_DEFAULTS = {"entropy": 0.1, "clip": 0.05, "rate": 0.002, "annealing": 100_000}  # Bold steps circle for ever.
 
     def __init__(self, opposition: Opposition, settings: PPOSettings, seed: int, start: Floats | None) -> None:
         super().__init__(opposition, settings, seed)
@@ -76,6 +76,11 @@ class PPO(Reinforcement):
             )
         bold = {"rate": 0.01, "annealing": 250_000, "entropy": 0.04} if layout.weights < 2000 and not frugal else {}
         return {"ticks": ticks, **bold} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
+
+    @classmethod
+    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+        """With bold steps, mixed strategies circle for ever."""
+        return {"entropy": 0.1, "clip": 0.05, "rate": 0.002, "annealing": 100_000} if cls.mixes(spec) else {}
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, scale = self.settings, self.record, self.reward_scale()

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from outplay.engine.opposition import Opposition
+from outplay.game import Spec
 from outplay.native.primitives import Floats
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
@@ -59,6 +60,16 @@ class Reinforcement(abc.ABC):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
         return {}
+
+    @classmethod
+    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+        """Likewise for a kind of game. These outrank the layout's."""
+        return {}
+
+    @classmethod
+    def mixes(cls, spec: Spec) -> bool:
+        """Whether its agent samples moves. Among others, a player with secrets may have to be unpredictable."""
+        return cls.samples and spec.hidden and spec.players > 1
 
     def is_off_policy(self) -> bool:
         """Whether it learns the value of best play, however it has played."""

@@ -10,6 +10,7 @@ from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
 from outplay.evolution.methods import suited_settings
 from outplay.networks.layout import Layout
+from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import Agent, whole_layout
 from outplay.runs.identity import GameIdentity
 from outplay.runs.layouts import Hidden, hidden_sizes, kind_of, layout_for
@@ -61,10 +62,9 @@ class Plan:
             _require_network(layout, choices, "The agent to start from has", "Leave that out, or leave out --from.")
         else:
             layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
-        # Against others who can learn its habits, a player with secrets may have to be unpredictable.
-        mixed = getattr(kind, "samples", False) and spec.hidden and spec.players > 1
-        given = {**(kind.MIXED_DEFAULTS if mixed else {}), **choices.settings}
-        settings = suited_settings(kind, layout, not runner.expects_speed, given)
+        learns, frugal = method in LEARNERS, not runner.expects_speed
+        given = {**(kind.defaults_for_game(spec, frugal) if learns else {}), **choices.settings}
+        settings, mixed = suited_settings(kind, layout, frugal, given), learns and kind.mixes(spec)
         layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)
         return cls(identity, method, settings, layout, seed, opponent_name(choices.vs), mixed, reason)
 
