@@ -112,7 +112,7 @@ def _usual_kind(method: str, spec: Spec) -> str:
 
 
 def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
-    if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense":
+    if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense" and method != "td":
         return 128, 32  # A board's patterns need a wide first layer.
     return (32, 32) if kind == "per-action" or (spec.inputs <= _FEW_INPUTS and method == "ppo") else (64, 64)
 
