@@ -14,7 +14,7 @@ def _lambert(terms: int) -> list[tuple[float, ...]]:
     return [tuple((part / bottom[-1]).tolist()) for part in (top, bottom)]
 
 
-_TOP, _BOTTOM = _lambert(11)
+TANH_TOP, TANH_BOTTOM = _lambert(11)
 
 
 @slot
@@ -36,11 +36,11 @@ def through_relu(y: Vector, slope: Vector) -> Vector:
 def tanh(x: Vector) -> Vector:
     """A ratio of two polynomials. It is within 1e-6, and needs no maths library."""
     x = vector_min(vector_max(x, splat(-8.0)), splat(8.0))
-    square, top, bottom = x * x, splat(0.0), splat(_BOTTOM[0])
-    for term in range(len(_TOP)):
+    square, top, bottom = x * x, splat(0.0), splat(TANH_BOTTOM[0])
+    for term in range(len(TANH_TOP)):
         top, bottom = (
-            multiply_add(top, square, splat(_TOP[term])),
-            multiply_add(bottom, square, splat(_BOTTOM[term + 1])),
+            multiply_add(top, square, splat(TANH_TOP[term])),
+            multiply_add(bottom, square, splat(TANH_BOTTOM[term + 1])),
         )
     return x * top / bottom
 

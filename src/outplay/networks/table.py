@@ -61,6 +61,13 @@ class Table(Layout):
     def states(self, vector: Floats) -> int:
         return int(vector[_USED])
 
+    def entries(self, vector: Floats) -> tuple[NDArray[np.int64], Floats]:
+        """The key and the outputs of each state."""
+        slots = vector[_HEADER:].reshape(-1, KEY + self.actions)
+        slots = slots[slots[:, 0] != 0]
+        high, low = slots[:, :KEY].astype(np.int64).T
+        return high << 24 | low, slots[:, KEY:]
+
     def has_room(self, vector: Floats, newcomers: int) -> bool:
         return self.states(vector) + newcomers <= 0.7 * 2 ** vector[_BITS]
 

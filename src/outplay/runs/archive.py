@@ -63,6 +63,14 @@ def reading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
         ) from error
 
 
+def kind_of(path: Path) -> str | None:
+    """What a file holds, or None if it is not one of ours. `reading` says what is wrong with it."""
+    with contextlib.suppress(safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError):
+        with safetensors.safe_open(path, "numpy") as file:
+            return json.loads(file.metadata()["outplay"])["kind"]
+    return None
+
+
 def section(arrays: Arrays, prefix: str) -> Arrays:
     return {name.removeprefix(f"{prefix}/"): array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
 

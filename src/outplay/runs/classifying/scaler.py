@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outplay.native.primitives import Floats
+from outplay.networks.export.program import Program, Vector
 from outplay.runs.archive import Arrays
 from outplay.supervised.method import Picture
 
-_FARTHEST = 8.0  # In spreads. An outlier counts as no more than this.
+_FARTHEST = 8  # In spreads. An outlier counts as no more than this.
 _LEAST_SIDE, _MOST_CHANNELS, _LIKENESS = 8, 4, 0.2
 _PICTURES_TO_STUDY = 300
 
@@ -54,6 +55,11 @@ class Scaler:
         if numbers.dtype.kind == "f":
             values[np.isnan(values)] = 0
         return np.clip(values, -_FARTHEST, _FARTHEST, out=values).astype(np.float32, copy=False)
+
+    def describe(self, program: Program, x: Vector) -> Vector:
+        """The same, as steps of a program to export."""
+        x = program.pick(x, self.order) if len(self.order) else x
+        return program.clip(program.scale(x, self.centre, self.factor), _FARTHEST)
 
 
 def _picture(sample: NDArray[Any], shape: tuple[int, ...]) -> tuple[Picture | None, NDArray[np.int64]]:

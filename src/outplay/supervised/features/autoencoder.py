@@ -6,6 +6,7 @@ from outplay.native.primitives import Floats
 from outplay.networks.batches import batches_for
 from outplay.networks.dense import Dense
 from outplay.networks.descent import Adam
+from outplay.networks.export.program import Program, Vector
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.features.front_end import FrontEnd, standardising
 from outplay.supervised.method import Arrays, Problem
@@ -44,6 +45,10 @@ class Autoencoder(FrontEnd):
 
     def apply(self, found: Arrays, inputs: Floats) -> Floats:
         return (_hidden(found, inputs) - found["centre"]) * found["factor"]
+
+    def describe(self, found: Arrays, program: Program, x: Vector) -> Vector:
+        hidden = program.apply("relu", program.dense(x, found["matrix"], found["biases"]))
+        return program.scale(hidden, found["centre"], found["factor"])
 
     def patterns(self, found: Arrays) -> Floats:
         return found["matrix"].T

@@ -8,6 +8,7 @@ import numpy as np
 
 from outplay.errors import unknown
 from outplay.native.primitives import Floats
+from outplay.networks.export.program import Program, Vector
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.method import Arrays, Picture, Problem
 
@@ -36,6 +37,10 @@ class FrontEnd(abc.ABC):
 
     @abc.abstractmethod
     def apply(self, found: Arrays, inputs: Floats) -> Floats: ...
+
+    @abc.abstractmethod
+    def describe(self, found: Arrays, program: Program, x: Vector) -> Vector:
+        """`apply`, as steps of a program to export."""
 
     @abc.abstractmethod
     def patterns(self, found: Arrays) -> Floats:

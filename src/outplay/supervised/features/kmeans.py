@@ -6,6 +6,7 @@ import numpy as np
 
 from outplay.errors import import_extra
 from outplay.native.primitives import Floats
+from outplay.networks.export.program import Program, Vector
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.features.front_end import FrontEnd, standardising
 from outplay.supervised.method import Arrays, Problem, squared_distances
@@ -30,6 +31,14 @@ class Clusters(FrontEnd):
 
     def apply(self, found: Arrays, inputs: Floats) -> Floats:
         return (_nearness(inputs, found["clusters"]) - found["centre"]) * found["factor"]
+
+    def describe(self, found: Arrays, program: Program, x: Vector) -> Vector:
+        clusters = found["clusters"]
+        matrix = np.concatenate([-2 * clusters.T, np.ones_like(clusters.T)])
+        squares = program.dense(program.join(x, program.apply("square", x)), matrix, np.square(clusters).sum(1))
+        distances = program.apply("root", program.apply("relu", squares))
+        nearness = program.apply("relu", program.dense(distances, 1 / len(clusters) - np.eye(len(clusters))))
+        return program.scale(nearness, found["centre"], found["factor"])
 
     def patterns(self, found: Arrays) -> Floats:
         return found["clusters"]

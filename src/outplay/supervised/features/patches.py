@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
+from outplay.networks.export.program import Program, Vector
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.features.front_end import FrontEnd
 from outplay.supervised.features.pca import projection
@@ -42,11 +43,21 @@ class Patches(FrontEnd):
     def patterns(self, found: Arrays) -> Floats:
         return found["filters"].reshape(-1, *self._windows(np.zeros((1, self.inputs), np.float32)).shape[:3])
 
+    def describe(self, found: Arrays, program: Program, x: Vector) -> Vector:
+        assert self.picture
+        x, shape = program.convolve(x, self.picture, self.patterns(found), 0, self._patch_and_stride()[1], False)
+        pooled = program.dense(program.apply("relu", x), np.kron(*map(_regions, shape[1:])))
+        return program.dense(program.scale(program.apply("root", pooled), found["centre"], 1), found["axes"])
+
+    def _patch_and_stride(self) -> tuple[int, int]:
+        assert self.picture
+        side = min(self.picture[1:])
+        return min(max(side // 5, 3), 12), max(side // 24, 1)
+
     def _windows(self, inputs: Floats) -> Floats:
         """A view by (channel, row in the patch, column in the patch, picture, row, column)."""
         assert self.picture
-        side = min(self.picture[1:])
-        patch, stride = min(max(side // 5, 3), 12), max(side // 24, 1)
+        patch, stride = self._patch_and_stride()
         windows = sliding_window_view(inputs.reshape(-1, *self.picture), (patch, patch), (2, 3))
         return windows[:, :, ::stride, ::stride].transpose(1, 4, 5, 0, 2, 3)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from outplay.native.primitives import Floats
+from outplay.networks.export.program import Program, Vector
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.features.front_end import FrontEnd
 from outplay.supervised.method import Arrays, Problem
@@ -24,6 +25,9 @@ class Components(FrontEnd):
 
     def apply(self, found: Arrays, inputs: Floats) -> Floats:
         return (inputs - found["centre"]) @ found["axes"]
+
+    def describe(self, found: Arrays, program: Program, x: Vector) -> Vector:
+        return program.dense(program.scale(x, found["centre"], 1), found["axes"])
 
     def patterns(self, found: Arrays) -> Floats:
         return found["axes"].T
