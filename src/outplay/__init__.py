@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from outplay.runs.environments.making import to_pettingzoo as to_pettingzoo
     from outplay.runs.environments.making import to_vector_env as to_vector_env
     from outplay.runs.evaluation import evaluate as evaluate
+    from outplay.runs.exporting import export as export
     from outplay.runs.learner import Learner as Learner
     from outplay.runs.listing import catalog as catalog
     from outplay.runs.playing import play as play
@@ -64,6 +65,7 @@ _MODULES = {
     "runs.classifying.training": ["classify"],
     "runs.environments.making": ["to_gymnasium", "to_pettingzoo", "to_vector_env"],
     "runs.evaluation": ["evaluate"],
+    "runs.exporting": ["export"],
     "runs.learner": ["Learner"],
     "runs.listing": ["catalog"],
     "runs.playing": ["play"],
