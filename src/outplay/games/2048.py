@@ -99,7 +99,7 @@ class TwentyFortyEight(op.Game):
         for cell in range(16):
             rank, x, y = self.board >> 4 * cell & 15, 3 * (cell % 4), 3 * (cell // 4)
             shade = "#222836" if rank == 0 and (x + y) % 2 else COLORS[rank]
-            canvas.rect(x + 0.1, y + 0.1, 2.8, 2.8, shade)
+            canvas.rect(x + 0.1, y + 0.1, 2.8, 2.8, shade, 0.3)
             if rank:
                 canvas.text(x + 1.5, y + 1.5, 2**rank, "#14171f", 1.3 if rank < 10 else 1 if rank < 14 else 0.8)
 

@@ -38,13 +38,14 @@ class CartPole(op.Game):
         unit, hinge_y = 6, 8.5
         canvas.size(36, 12)
         hinge_x = 18 + unit * self.x
-        canvas.rect(18 - unit * TRACK_END, 10.2, 2 * unit * TRACK_END, 0.2, "#8f98ad")
-        canvas.rect(hinge_x - 1.5, hinge_y - 0.3, 3, 1.5, "#4c8dff")
+        canvas.rect(18 - unit * TRACK_END, 10.2, 2 * unit * TRACK_END, 0.2, "#8f98ad", 0.1)
+        canvas.rect(hinge_x - 1.5, hinge_y - 0.3, 3, 1.5, "#4c8dff", 0.3)
         for side in -1, 1:
             canvas.circle(hinge_x + side * 0.9, 9.8, 0.4, "#8f98ad")
         across, up = (2 * unit * HALF_POLE * part(self.angle) for part in (math.sin, math.cos))
-        canvas.line(hinge_x, hinge_y, hinge_x + across, hinge_y - up, "#ffd43b")
+        canvas.line(hinge_x, hinge_y, hinge_x + across, hinge_y - up, "#ffd43b", 0.3)
         canvas.circle(hinge_x + across, hinge_y - up, 0.3, "#ffd43b")
+        canvas.inputs(("position", "speed", "angle", "spin"))
 
 
 def sine_and_cosine(angle: float) -> tuple[float, float]:

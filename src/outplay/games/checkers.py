@@ -119,6 +119,11 @@ class Checkers(op.Game):
                 canvas.circle(x + 0.5, y + 0.5, 0.33, "#3d2c24" if is_king else face)
                 if is_king:
                     canvas.text(x + 0.5, y + 0.5, "K", face, 0.5)
+        for action, path in enumerate(PATHS):
+            if self.legal(action):
+                start, end = ((square % 8 + 1, 7 - square // 8, 1, 1) for square in path)
+                canvas.region(action, *end, source=start)
+        canvas.inputs(("my men", "my kings", "their men", "their kings", "may move", "mover", "near a draw"))
         if self.quiet_moves >= QUIET_LIMIT // 2:
             canvas.caption(f"{self.quiet_moves} of {QUIET_LIMIT} moves without a capture")
         else:

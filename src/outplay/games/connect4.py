@@ -64,7 +64,7 @@ class Connect4(op.Game):
 
     def draw(self, canvas: op.Canvas) -> None:
         canvas.size(self.width, self.height + 1)
-        canvas.rect(0, 0, self.width, self.height, "#2456c4")
+        canvas.rect(0, 0, self.width, self.height, "#2456c4", 0.22)
         first, second = (self.theirs, self.mine) if self.player else (self.mine, self.theirs)
         for column in range(self.width):
             canvas.text(column + 0.5, self.height + 0.5, column + 1, "#8f98ad", 0.45)
@@ -72,6 +72,12 @@ class Connect4(op.Game):
                 cell = column * (self.height + 1) + row
                 color = "#f0524a" if first >> cell & 1 else "#ffd43b" if second >> cell & 1 else "#14171f"
                 canvas.circle(column + 0.5, self.height - row - 0.5, 0.4, color)
+                if (first | second) >> cell & 1:
+                    with canvas.details():
+                        face = "#f97b72" if first >> cell & 1 else "#ffe580"
+                        canvas.circle(column + 0.5, self.height - row - 0.5, 0.27, face)
+            canvas.region(column, column, 0, 1, self.height + 1)
+        canvas.inputs(("mine", "theirs"))
 
     def search_key(self) -> int:
         return add(self.mine, self.mine | self.theirs)

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Gridworld(op.Game):
 
     def __init__(
         self,
-        map: str = "small",
+        map: Annotated[str, tuple(MAPS)] = "small",
         slip: float = 0.2,
         step_cost: float = 0.02,
         start: Literal["marked", "anywhere"] = "marked",
@@ -120,7 +120,7 @@ class Gridworld(op.Game):
             value = rated[cell].max() / scale if cell in rated else 0
             shade = tuple(FLOOR + abs(value) * ((GOOD if value > 0 else BAD) - FLOOR))
             color = {"#": "#6b7489", "G": "#5ce08a", "X": "black"}.get(tile, shade)
-            canvas.rect(x - 0.48 * TILE, y - 0.48 * TILE, 0.96 * TILE, 0.96 * TILE, color)
+            canvas.rect(x - 0.48 * TILE, y - 0.48 * TILE, 0.96 * TILE, 0.96 * TILE, color, 0.25)
             if tile in "GX":
                 canvas.text(x, y, f"{self.prizes[cell]:+}", "black" if tile == "G" else "#ff5d5d", 1.3)
             if cell in rated and np.ptp(rated[cell]) > 0:
@@ -128,6 +128,9 @@ class Gridworld(op.Game):
             if cell in rated and max(self.width, self.height) <= 16:
                 canvas.text(x, y, f"{rated[cell].max():.2f}", height=0.62)
         canvas.circle(*self.centre(self.cell), 0.7, "#ffd43b")
+        x, y = self.centre(self.cell)
+        for way, (dx, dy) in enumerate(WAYS):
+            canvas.region(way, x + (dx - 0.5) * TILE, y + (dy - 0.5) * TILE, TILE, TILE)
 
     def rated_cells(self, canvas: op.Canvas) -> dict[int, np.ndarray]:
         rated = {}

@@ -83,6 +83,9 @@ class Othello(op.Game):
                 canvas.circle(x + 0.5, y + 0.5, 0.41, "#0d0f14" if black >> square & 1 else "#f6f4ec")
             elif self.moves >> square & 1:
                 canvas.text(x + 0.5, y + 0.5, "+", "#a5e0b8", 0.45)
+                canvas.region(square, x, y)
+        canvas.key("pass", "p")
+        canvas.inputs(("mine", "theirs", "legal"))
         canvas.caption(f"black {count(black)}   white {count(white)}")
 
 

@@ -1,6 +1,6 @@
 """Pac-Man."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +78,9 @@ PELLET_POINTS, POWER_POINTS, FRUIT_POINTS, GHOST_POINTS, DEATH_POINTS, LEAST_BON
 FRUIT_MOVES, REST_MOVES, SCATTER_MOVES, CYCLE_MOVES = 50, 10, 40, 160
 WHIM = 0.1  # How often a chasing ghost turns at random. Without it, one memorised route would win every game.
 
-WAY_SENSES, SHARED_SENSES = 11, 6
+WAY_NAMES = "open,back,pellet,power,fruit,ghost,ghost coming,2nd ghost,2nd coming,prey,junction".split(",")
+SHARED_NAMES = "x,y,power left,fruit left,pellets left,scatter left".split(",")
+WAY_SENSES, SHARED_SENSES = len(WAY_NAMES), len(SHARED_NAMES)
 WALLS, PELLETS, POWER_PELLETS, FRUIT, PACMAN, HUNTERS, PREY = range(7)
 BLACK = "#05060f"
 GHOST_COLORS = ("#ff4d4d", "#ffa6e0", "#4de1ff", "#ffb04d")
@@ -167,7 +169,7 @@ class PacMan(op.Game):
 
     def __init__(
         self,
-        maze: str = "medium",
+        maze: Annotated[str, tuple(MAZES)] = "medium",
         view: Literal["senses", "moves", "grid"] = "senses",
         ghosts: Literal["random", "chase"] | None = None,
         power: int = 40,
@@ -349,8 +351,8 @@ class PacMan(op.Game):
 
     def draw(self, canvas: op.Canvas) -> None:
         canvas.size(self.maze.width, self.maze.height, BLACK)
-        for y, x in np.argwhere(self.maze.walls):
-            canvas.cell(x, y, "#1f35a8")
+        for x, y, across, down in wall_runs(self.maze.walls):
+            canvas.rect(x + 0.2, y + 0.2, across - 0.4, down - 0.4, "#1f35a8", 0.3)
         for cell in range(len(self.eaten)):
             x, y = self.place(cell)
             if cell in self.maze.doors:
@@ -374,6 +376,12 @@ class PacMan(op.Game):
             canvas.circle(x + 0.5, y + 0.48, 0.44, color)
             for eye in 0.33, 0.67:
                 canvas.circle(x + eye, y + 0.42, 0.1, BLACK)
+        canvas.tick(WAYS.index((dx, dy)), 6)
+        if self.view == "grid":
+            canvas.inputs(("walls", "pellets", "power pellets", "fruit", "Pac-Man", "hunters", "prey"))
+        else:
+            ways = [""] if self.view == "moves" else [f"{way}: " for way in self.actions]
+            canvas.inputs([*(way + sense for way in ways for sense in WAY_NAMES), *SHARED_NAMES])
 
 
 class Ghost:
@@ -382,6 +390,16 @@ class Ghost:
     def __init__(self, home: int, resting: int) -> None:
         self.home = self.cell = home
         self.came_from, self.resting, self.fleeing = NOWHERE, resting, False
+
+
+def wall_runs(walls: NDArray[Any]) -> list[tuple[int, int, int, int]]:
+    """Boxes that cover the walls: each row's unbroken stretches, and each column's."""
+
+    def stretches(lines: NDArray[Any]) -> list[list[int]]:
+        return np.argwhere(np.diff(lines, axis=1, prepend=0, append=0)).reshape(-1, 4).tolist()
+
+    across = [(x, y, end - x, 1) for y, x, _, end in stretches(walls)]
+    return across + [(x, y, 1, end - y) for x, y, _, end in stretches(walls.T) if end - y > 1]
 
 
 def squared_distance(first: tuple[int, int], second: tuple[int, int]) -> int:

@@ -79,8 +79,14 @@ class Pong(op.Game):
             canvas.rect(15.9, dash + 0.5, 0.2, 1, "#39415a")
         for seat, (middle, color) in enumerate([(self.left, "#5ce08a"), (self.right, "#ff9f5a")]):
             canvas.text(12 + 8 * seat, 2.5, self.won[seat], color, 3)
-            canvas.rect(1 + 29.3 * seat, 12 + down * (middle - HALF_PADDLE), 0.7, 2 * down * HALF_PADDLE, color)
+            canvas.rect(1 + 29.3 * seat, 12 + down * (middle - HALF_PADDLE), 0.7, 2 * down * HALF_PADDLE, color, 0.3)
         canvas.circle(16 + 13.9 * self.x, 12 + down * self.y, 0.4, "white")
+        canvas.key("up", "up")
+        canvas.key("down", "down")
+        canvas.key("stay", "space")
+        canvas.tick("stay", 24)
+        numbers = "ball x", "ball y", "ball speed x", "ball speed y", "my paddle", "their paddle"
+        canvas.inputs(numbers if self.view == "state" else ("now", "a move ago"))
 
     def advance(self, left_move: float, right_move: float, rng: op.Rng) -> None:
         if self.view == "pixels":

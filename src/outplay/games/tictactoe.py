@@ -80,7 +80,8 @@ class TicTacToe(op.Game):
         for cell in range(self.size**2):
             y, x = divmod(cell, self.size)
             shade = "#2f5a46" if any(line >> cell & 1 for line in finished) else ("#2b3243", "#222836")[(x + y) % 2]
-            canvas.rect(unit * (x + 0.03), unit * (y + 0.03), unit * 0.94, unit * 0.94, shade)
+            canvas.rect(unit * (x + 0.03), unit * (y + 0.03), unit * 0.94, unit * 0.94, shade, unit * 0.1)
+            canvas.region(cell, unit * x, unit * y, unit, unit)
             centre = unit * (x + 0.5), unit * (y + 0.5)
             if crosses >> cell & 1:
                 canvas.text(*centre, "X", "#ff7a6b", unit * 0.8)
@@ -88,6 +89,7 @@ class TicTacToe(op.Game):
                 canvas.text(*centre, "O", "#5cc8ff", unit * 0.8)
             else:
                 canvas.text(*centre, cell + 1, "#6b7590", unit * 0.25)
+        canvas.inputs(("mine", "theirs"))
 
     def has_line(self, marks: int) -> bool:
         found = 0

@@ -20,15 +20,19 @@ def to_image(canvas: Canvas, footer: Sequence[str]) -> Image.Image:
     width, height = (max(round(side * scale / _SMOOTHING), 1) for side in (canvas.width, canvas.height))
     drawing = Image.new("RGB", (width * _SMOOTHING, height * _SMOOTHING), canvas.background)
     pen = ImageDraw.Draw(drawing)
-    for kind, x, y, across, down, color, text in canvas.shapes:
+    for kind, x, y, across, down, color, text, radius, _ in canvas.shapes:
         x0, y0, x1, y1 = x * scale, y * scale, (x + across) * scale, (y + down) * scale
         box = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
         if kind == "text":
             pen.text((x0, (y0 + y1) / 2), text, color, _font(min(max(round(y1 - y0), 16), 800)), "mm")
         elif kind == "line":
-            pen.line((x0, y0, x1, y1), color, 2 * _SMOOTHING)
+            pen.line((x0, y0, x1, y1), color, min(round(2 * radius * scale), 800) or 2 * _SMOOTHING)
+            for end in ((x0, y0), (x1, y1)) if radius else ():
+                pen.circle(end, min(radius * scale, 400), color)
+        elif kind == "rect":
+            pen.rounded_rectangle(box, min(radius * scale, (box[2] - box[0]) / 2.1, (box[3] - box[1]) / 2.1), color)
         else:
-            (pen.rectangle if kind == "rect" else pen.ellipse)(box, color)
+            pen.ellipse(box, color)
     image = Image.new("RGB", (max(width, _LONGEST_SIDE), height + _LINE_HEIGHT * len(footer) + 6), "black")
     image.paste(drawing.reduce(_SMOOTHING), ((image.width - width) // 2, 0))
     for row, line in enumerate(footer):

@@ -20,21 +20,22 @@ def to_text(canvas: Canvas, columns: int, rows: int, colored: bool = True) -> Te
     is_board = 2 <= min(canvas.width, canvas.height) and max(canvas.width, canvas.height) <= _LARGEST_BOARD
     scale = min(fit, 1) if is_board and colored else 1 if is_board else fit
     width, height = (max(round(side * scale), 1) for side in (canvas.width, canvas.height))
-    blank = _hex(canvas.background)
+    blank = hex_color(canvas.background)
     paper = [[blank] * (2 * width) for _ in range(height)]
     marks: dict[tuple[int, int], tuple[str, str]] = {}
-    dots = sorted({_hex(shape.color) for shape in canvas.shapes if shape.kind == "circle"})
-    for shape in canvas.shapes:
-        kind, x, y, across, down, color, text = shape
+    shapes = [shape for shape in canvas.shapes if not shape.is_detail]
+    dots = sorted({hex_color(shape.color) for shape in shapes if shape.kind == "circle"})
+    for shape in shapes:
+        kind, x, y, across, down, color, text, *_ = shape
         row = math.floor((y + down / 2) * scale)
         if kind == "text" or (kind == "circle" and across * scale < 1.5):
-            text = text if kind == "text" else _DOTS[0 if colored else dots.index(_hex(color)) % len(_DOTS)]
+            text = text if kind == "text" else _DOTS[0 if colored else dots.index(hex_color(color)) % len(_DOTS)]
             letters = [part for letter in text if letter.isprintable() for part in (letter, "")[: cell_len(letter)]]
             start = math.ceil(2 * (x + across / 2) * scale - len(letters) / 2 - 0.5)
-            marks |= {(row, start + i): (letter, _hex(color)) for i, letter in enumerate(letters)}
+            marks |= {(row, start + i): (letter, hex_color(color)) for i, letter in enumerate(letters)}
             continue
         for row, column in _covered(shape, scale, width, height):
-            paper[row][2 * column : 2 * column + 2] = [_hex(color)] * 2
+            paper[row][2 * column : 2 * column + 2] = [hex_color(color)] * 2
             for half in 0, 1:
                 marks.pop((row, 2 * column + half), None)
     picture = Text(no_wrap=True)
@@ -72,7 +73,7 @@ def _span(start: float, length: float, limit: int) -> range:
 
 
 @functools.lru_cache(maxsize=1024)
-def _hex(color: str) -> str:
+def hex_color(color: str) -> str:
     return "#{:02x}{:02x}{:02x}".format(*ImageColor.getrgb(color))
 
 

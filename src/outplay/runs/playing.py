@@ -14,52 +14,53 @@ from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.errors import unknown
 from outplay.runs.catalog import GameSource
+from outplay.runs.controls import Controls
 from outplay.runs.players import PlayerSource, seat_opponents
 from outplay.runs.scene import Scene
 from outplay.runs.watching import Replay, new_match
 from outplay.settings import whole_number
 
-_ARROWS = {
-    ("\x1b[A", "\x1bOA", "àH", "w"): ("up", "ahead", "north"),
-    ("\x1b[B", "\x1bOB", "àP", "s"): ("down", "south"),
-    ("\x1b[C", "\x1bOC", "àM", "d"): ("right", "east"),
-    ("\x1b[D", "\x1bOD", "àK", "a"): ("left", "west"),
+_CODES = {
+    "up": ("\x1b[A", "\x1bOA", "àH"),
+    "down": ("\x1b[B", "\x1bOB", "àP"),
+    "right": ("\x1b[C", "\x1bOC", "àM"),
+    "left": ("\x1b[D", "\x1bOD", "àK"),
+    "space": (" ",),
 }
+_KEY_NAMES = {code: name for name, codes in _CODES.items() for code in codes}
 
 
 class Person:
-    """Steers by the arrow keys where every action is a direction, and otherwise types each action's name."""
+    """Steers by keys where there are arrows and every legal action has a key, and otherwise types actions' names."""
 
     def __init__(self, names: tuple[str, ...], console: Console) -> None:
         self._names, self._console = names, console
         self._unread: list[str] = []
-        lowered = [name.lower() for name in names]
-        self._keys = {
-            key: lowered.index(name)
-            for keys, ways in _ARROWS.items()
-            for key in keys
-            for name in ways
-            if name in lowered
-        }
-        self.uses_keys = sys.stdin.isatty() and len(set(self._keys.values())) == len(names)
 
     def choose(self, match: Match) -> int:
-        if self.uses_keys:
+        scene = Scene.of(match, secrets=False)
+        controls = Controls.of(scene.canvas, self._names)
+        uses_keys = sys.stdin.isatty() and controls.steered and {*match.legal.nonzero()[0]} <= {*controls.keys.values()}
+        if uses_keys:
             self._console.clear()
-        self._console.print(Scene.of(match, secrets=False).text(self._console))
-        return self._pressed(match) if self.uses_keys else self._typed(match)
+        self._console.print(scene.text(self._console))
+        return self._pressed(match, controls) if uses_keys else self._typed(match)
 
-    def _pressed(self, match: Match) -> int:
-        self._console.print("Arrow keys or WASD to move, q to quit.")
-        while (key := self._next_key()) != "q":
-            if key in self._keys and match.legal[self._keys[key]]:
-                return self._keys[key]
+    def _pressed(self, match: Match, controls: Controls) -> int:
+        keys = controls.keys
+        others = [f"{key} for {self._names[action]}" for key, action in keys.items() if action not in controls.steered]
+        self._console.print(Text(", ".join(["Arrow keys or WASD to move", *others, "q to quit."])))
+        while (key := self._next_key()) in keys or key != "q":
+            if key in keys and match.legal[keys[key]]:
+                return keys[key]
         raise EOFError
 
     def _next_key(self) -> str:
         if not self._unread:  # Keys that are pressed in quick succession arrive together.
             self._unread = re.findall(r"\x1b[\[O].|à.|.", typer.getchar(), re.DOTALL)
-        return self._unread.pop(0) if self._unread else "q"
+        if not self._unread:
+            raise EOFError
+        return _KEY_NAMES.get(code := self._unread.pop(0), code.lower())
 
     def _typed(self, match: Match) -> int:
         allowed = {self._names[action]: int(action) for action in match.legal.nonzero()[0]}

@@ -1,5 +1,6 @@
 """A position as a person sees it: the game's own drawing, or a list of its state, with the score below."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from outplay.engine.network_player import NetworkPlayer
 from outplay.game import Game
 from outplay.pictures.image import to_image
 from outplay.pictures.terminal import to_text
+from outplay.runs.controls import Controls
 
 _DECLARED = {"actions", "observation", "players", "max_steps", "hidden", "per_action", "player", "over", "score"}
 _MOST_LINES = 30
@@ -29,14 +31,7 @@ class Scene(NamedTuple):
     def of(cls, match: Match, secrets: bool = True, agent: object = None) -> "Scene":
         """Without `secrets`, a hidden game that has no drawing shows only what the player to move observes."""
         game = match.position()
-        if type(game).draw is not Game.draw:
-            with blaming(game, "draw"):
-                (canvas := Canvas()).ratings = _ratings_by(agent, match)
-                game.draw(canvas)
-                for color in {canvas.background, *(shape.color for shape in canvas.shapes)}:
-                    ImageColor.getrgb(color)
-                if not np.isfinite([shape[1:5] for shape in canvas.shapes]).all():
-                    raise ValueError("a shape's position or size is NaN or infinite")
+        if canvas := drawing_of(game, ratings_by(agent, match)):
             return cls(canvas, [*canvas.note.splitlines(), status(match)])
         shown = {name: value for name, value in vars(game).items() if name not in _DECLARED and name[0] != "_"}
         if not shown or (match.spec.hidden and not secrets):
@@ -58,7 +53,22 @@ class Scene(NamedTuple):
         return to_image(self.canvas or blank, self.footer)
 
 
-def _ratings_by(agent: object, match: Match) -> Callable[[Game], list[float]] | None:
+def drawing_of(game: Game, ratings: Callable[[Game], list[float]] | None = None) -> Canvas | None:
+    """The game's own drawing, once it is known to be sound."""
+    if type(game).draw is Game.draw:
+        return None
+    with blaming(game, "draw"):
+        (canvas := Canvas()).ratings = ratings
+        game.draw(canvas)
+        for color in {canvas.background, *(shape.color for shape in canvas.shapes)}:
+            ImageColor.getrgb(color)
+        if not math.isfinite(sum(shape.x + shape.y + shape.width + shape.height for shape in canvas.shapes)):
+            raise ValueError("a shape's position or size is NaN or infinite")
+        Controls.of(canvas, game._outplay_spec.names)
+    return canvas
+
+
+def ratings_by(agent: object, match: Match) -> Callable[[Game], list[float]] | None:
     """For a drawing that shows what an agent makes of other positions."""
     if not isinstance(agent, NetworkPlayer):
         return None

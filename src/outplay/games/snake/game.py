@@ -145,6 +145,10 @@ class Snake(op.Game):
 
     def draw(self, canvas: op.Canvas) -> None:
         canvas.size(self.size, self.size)
+        with canvas.details():
+            for edge in range(self.size + 1):
+                canvas.line(edge, 0, edge, self.size, "#1f2432")
+                canvas.line(0, edge, self.size, edge, "#1f2432")
         if self.length < self.size**2:
             canvas.circle(self.food % self.width - 0.5, self.food // self.width - 0.5, 0.38, "#ff5d5d")
         cell = self.tail
@@ -152,8 +156,26 @@ class Snake(op.Game):
             after = cell if cell == self.head else self.towards_head(cell)
             (y, x), (next_y, next_x) = divmod(cell, self.width), divmod(after, self.width)
             shade = "#eaffd0" if cell == self.head else f"#34{130 + 110 * segment // self.length:02x}78"
-            canvas.rect(min(x, next_x) - 0.9, min(y, next_y) - 0.9, abs(x - next_x) + 0.8, abs(y - next_y) + 0.8, shade)
+            left, top = min(x, next_x) - 0.9, min(y, next_y) - 0.9
+            canvas.rect(left, top, abs(x - next_x) + 0.8, abs(y - next_y) + 0.8, shade, 0.3)
             cell = after
+        dx, dy = WAYS[self.heading]
+        with canvas.details():
+            for side in -0.17, 0.17:
+                canvas.circle(x - 0.5 + 0.12 * dx + side * dy, y - 0.5 + 0.12 * dy + side * dx, 0.08, "#14171f")
+        self.draw_controls(canvas)
+
+    def draw_controls(self, canvas: op.Canvas) -> None:
+        """The arrows point as they do on the screen, however the snake steers."""
+        for action in range(self.choices):
+            way = self.way_of(action)
+            canvas.key(action, ("up", "right", "down", "left")[way // 2])
+            if way == self.heading:
+                canvas.tick(action, 6)
+        sides = "back left", "left", "front left", "ahead", "front right", "right", "back right"
+        rays = [f"{thing} {side}" for thing in ("wall", "food") for side in sides]
+        names = {"moves": Senses._fields, "rays": rays, "board": ("body", "head", "food")}[self.view]
+        canvas.inputs(name.replace("_", " ") for name in names)
 
     def place_food(self, rng: op.Rng) -> None:
         while True:
