@@ -89,6 +89,15 @@ def read_checkpoint(path: Path, read_plan: Callable[[dict[str, Any]], Plan]) -> 
         )
 
 
+def read_history(path: Path) -> list[Row]:
+    """The rows of a run's history, as far as they are whole."""
+    rows = []
+    with contextlib.suppress(OSError, ValueError, TypeError, csv.Error), open(path / HISTORY, newline="") as file:
+        for cells in itertools.islice(csv.reader(file), 1, None):
+            rows.append(Row(*(kind(cell) for kind, cell in zip(Row.__annotations__.values(), cells, strict=True))))
+    return rows
+
+
 def no_champion() -> Champion:
     return Champion(np.zeros(0, np.float32))
 
@@ -99,12 +108,12 @@ def require_unused(path: Path) -> None:
         raise OutplayError(f"{path} already exists, and nothing in it is overwritten. {fix} another --out.")
 
 
-def new_run_path(subject: str) -> Path:
+def new_run_path(subject: str, parent: Path = Path("runs")) -> Path:
     """The next unused `runs/NAME-N`, which this creates so that no other run takes it."""
     stem = re.sub(r"[^a-z0-9]+", "-", subject.lower()).strip("-") or "game"
-    paths = (Path("runs") / f"{stem}-{number}" for number in itertools.count(1))
-    with archive.writing(Path("runs")):
-        Path("runs").mkdir(exist_ok=True)
+    paths = (parent / f"{stem}-{number}" for number in itertools.count(1))
+    with archive.writing(parent):
+        parent.mkdir(parents=True, exist_ok=True)
         while True:
             with contextlib.suppress(FileExistsError):
                 (path := next(paths)).mkdir()
@@ -134,10 +143,7 @@ class RunFolder:
 
     def start_history(self, iterations: int) -> list[Row]:
         """The rows up to the checkpoint. A run that was killed may have written more."""
-        rows = []
-        with contextlib.suppress(OSError, ValueError, TypeError), open(self.path / HISTORY, newline="") as file:
-            for cells in itertools.islice(csv.reader(file), 1, iterations + 1):
-                rows.append(Row(*(kind(cell) for kind, cell in zip(Row.__annotations__.values(), cells, strict=True))))
+        rows = read_history(self.path)[:iterations]
         with archive.writing(self.path / HISTORY):
             write_atomically(self.path / HISTORY, _as_csv([Row._fields, *rows]), durable=False)
         self._rows_written = len(rows)

@@ -40,6 +40,7 @@ def agent_of(plan: Plan, weights: Floats) -> Agent:
 class GameTask(Task[Plan]):
     runner: Runner
     opposition: Opposition
+    keeps_generations = True
 
     def __init__(
         self,

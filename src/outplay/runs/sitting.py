@@ -4,6 +4,7 @@ import abc
 import contextlib
 import dataclasses
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -14,6 +15,7 @@ from outplay.native.primitives import Floats
 from outplay.runs import archive, folder
 from outplay.runs.budget import Budget
 from outplay.runs.folder import Checkpoint, Row, RunFolder
+from outplay.runs.generations import Generations
 from outplay.runs.loop import Ending, Judge, Loop, Trainer
 from outplay.runs.progress import show_progress
 
@@ -25,6 +27,7 @@ class Task(abc.ABC, Generic[Plan]):
     """A game to learn, or a set of examples, with what the user asked for."""
 
     measure = "score"
+    keeps_generations = False
 
     @abc.abstractmethod
     def new_plan(self) -> Plan: ...
@@ -61,6 +64,7 @@ class Sitting:
     out: str | os.PathLike[str] | None = None
     resume: bool = False
     progress: bool = False
+    observer: Callable[[Checkpoint, list[Row]], None] | None = None  # Called after each iteration, with the history.
 
     def run(self, task: Task[Plan]) -> tuple[Plan, Finish]:
         """Ctrl-C ends it with the last whole iteration, and is raised only if there is none."""
@@ -92,15 +96,26 @@ class Sitting:
             return plan, self._run(loop, task, plan, home)
 
     def _run(self, loop: Loop, task: Task[Plan], plan: Plan, home: RunFolder | None) -> Finish:
+        generations = Generations()
+
+        def after_iteration(row: Row) -> None:
+            if home and task.keeps_generations:
+                generations.note(loop.checkpoint)
+            if self.observer:
+                self.observer(loop.checkpoint, loop.history)
+            on_row(row)
+
         def save() -> None:
             if home:
                 home.save(loop.checkpoint, loop.history)
+                for place, weights in generations.take(home.path):
+                    task.save_champion(plan, weights, place)
                 if loop.checkpoint.iteration:
                     task.save_champion(plan, loop.checkpoint.champion.weights, home.path)
 
         save()
         with show_progress(loop.checkpoint, loop.history, self.progress) as on_row:
-            ending = loop.run(on_row, save)
+            ending = loop.run(after_iteration, save)
         if not loop.checkpoint.iteration:
             raise KeyboardInterrupt
         if home:
