@@ -49,7 +49,7 @@ class InterpretedMachine(Machine):
                 return original
             return NativeCall(Kernel(original, filled)) if is_native(original) else copy()
 
-        linked = link(function, filled, finish)
+        linked = link(function, filled, lambda original, copy: self.stand_in(original, finish(original, copy)))
 
         def bind(*arguments: Any) -> Callable[[], int]:
             views = [view_of(argument) for argument in arguments]
@@ -66,6 +66,10 @@ class InterpretedMachine(Machine):
             return call
 
         return bind
+
+    def stand_in(self, original: Any, linked: Any) -> Any:
+        """What a kernel calls for one of its functions. A subclass may wrap it, to watch the kernel at work."""
+        return linked
 
     def put(self, games: Any, index: int, game: Game) -> None:
         games[index] = copy_game(game)

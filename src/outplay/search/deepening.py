@@ -57,6 +57,7 @@ class Deepening(Searcher):
             for depth in range(best.depth, (self.settings.depth or DEEPEST) + 1):
                 if found := self._search(depth, action, math.inf if depth == best.depth else deadline):
                     best.values[action] = found.value
+                    best.proved |= {action} if found.exact else set()
                 if not found or found.exact or not best.exact:
                     break
         found, position, rng = best, copy_game(position), Enumerator()

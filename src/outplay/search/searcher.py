@@ -45,6 +45,7 @@ class Analysis:
     values: dict[int, float] = field(default_factory=dict)
     line: list[int] = field(default_factory=list)
     leaves: int = 0  # The positions that were given an estimate.
+    proved: set[int] = field(default_factory=set)  # Actions whose values are endings, among values that are estimates.
 
 
 class Searcher(abc.ABC):
