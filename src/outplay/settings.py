@@ -62,7 +62,7 @@ def convert(what: str, value: Any, wanted: Any) -> Any:
         try:
             return _converted(value, kind)
         except (ValueError, TypeError, SyntaxError, KeyError, OverflowError, RecursionError):
-            if choices := _choices(kind):
+            if choices := choices_of(kind):
                 if len(kinds) == 1:
                     raise unknown(f"{what.split()[-1]}", str(value), map(str, choices)) from None
     kinds = tuple(kind for kind in kinds if kind is not int or float not in kinds)
@@ -73,10 +73,10 @@ def describe_type(kind: Any) -> str:
     names = {bool: "true or false", int: "a whole number", float: "a number", str: "text", type(None): "none"}
     if typing.get_origin(kind) in (typing.Union, types.UnionType):
         return " or ".join(map(describe_type, typing.get_args(kind)))
-    return " or ".join(map(str, _choices(kind))) or names.get(kind) or f"a {getattr(kind, '__name__', 'value')}"
+    return " or ".join(map(str, choices_of(kind))) or names.get(kind) or f"a {getattr(kind, '__name__', 'value')}"
 
 
-def _choices(kind: Any) -> list[Any]:
+def choices_of(kind: Any) -> list[Any]:
     if isinstance(kind, enum.EnumType):
         return list(kind.__members__)
     return list(typing.get_args(kind)) if typing.get_origin(kind) is Literal else []
@@ -84,7 +84,7 @@ def _choices(kind: Any) -> list[Any]:
 
 def _converted(value: Any, kind: Any) -> Any:
     text = value.strip() if isinstance(value, str) else None
-    if choices := _choices(kind):
+    if choices := choices_of(kind):
         if isinstance(kind, enum.EnumType):
             return (
                 value if isinstance(value, kind) else {name.lower(): kind[name] for name in choices}[str(value).lower()]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import outplay as op
-from outplay.cli import classifying, exporting, searching
+from outplay.cli import classifying, exporting, searching, studio
 from outplay.cli.options import (
     AgentArgument,
     GameArgument,
@@ -205,6 +205,7 @@ def play(
 for _command in searching.move, searching.solve, searching.arena, classifying.classify, classifying.predict:
     app.command()(_command)
 app.command()(exporting.export)
+app.command()(studio.studio)
 
 
 @app.command()

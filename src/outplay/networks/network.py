@@ -59,6 +59,7 @@ class Network:
         self._inputs, self._outputs = work.units[:inputs], work.units[layout.units - outputs : layout.units]
         self.memory, self.draw = work.units[inputs : inputs + layout.memory], work.draw
         self.draw[0] = BEST
+        self.units = work.units  # Laid out as `compute` describes, and as the last call left them.
         self._legal, self._masked = work.legal.view(bool), True
         self._input_bytes, self._pack = memoryview(self._inputs).cast("B"), struct.Struct(f"{inputs}f").pack_into
         self._kernel, self._room = Kernel(_choose, layout.bindings()), np.zeros(0, np.float32)

@@ -20,8 +20,8 @@ _CURVE = np.linspace(0, 1, 41)[:, None]
 
 def network_picture(title: str, inputs: Mapping[int, str], outputs: Mapping[int, str], links: Sequence[Link]) -> bytes:
     """`inputs` and `outputs` label those nodes. Each node's links come before any undelayed link that leaves it."""
-    links = _that_matter(links, set(outputs))
-    columns = _columns(inputs, outputs, links)
+    links = links_that_matter(links, set(outputs))
+    columns = columns_of(inputs, outputs, links)
     width = max(_LEAST_WIDTH, 2 * _SIDE + _COLUMN * (len(columns) - 1))
     height = min(max(_LEAST_HEIGHT, _TOP + _BOTTOM + _ROW * max(map(len, columns))), _MOST_HEIGHT)
     places = _places(columns, links, width, height)
@@ -59,7 +59,7 @@ def network_picture(title: str, inputs: Mapping[int, str], outputs: Mapping[int,
     return data.getvalue()
 
 
-def _that_matter(links: Sequence[Link], outputs: set[int]) -> list[Link]:
+def links_that_matter(links: Sequence[Link], outputs: set[int]) -> list[Link]:
     """Those from which an output can be reached."""
     reached: set[int] = set()
     while outputs:
@@ -68,7 +68,7 @@ def _that_matter(links: Sequence[Link], outputs: set[int]) -> list[Link]:
     return [link for link in links if link[1] in reached]
 
 
-def _columns(inputs: Mapping[int, str], outputs: Mapping[int, str], links: Sequence[Link]) -> list[list[int]]:
+def columns_of(inputs: Mapping[int, str], outputs: Mapping[int, str], links: Sequence[Link]) -> list[list[int]]:
     """Each hidden node lies one column beyond the farthest that feeds it."""
     depths = {node: int(node not in inputs) for link in links for node in link[:2] if node not in outputs}
     for source, target, _, delayed in links:

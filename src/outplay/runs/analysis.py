@@ -88,7 +88,7 @@ def move(
     match = _match_after(Runner(made, compiled), moves, seed)
     if match.player < 0:
         raise OutplayError("The game is over after these moves, so there is no move to find.")
-    _catch_up(player, match)
+    catch_up(player, match)
     ratings = player.ratings(match) if explain and isinstance(player, Agent) else None
     found = player.analyse(match, explain) if isinstance(player, Searcher) else Analysis(player.choose(match))
     if ratings is not None:
@@ -198,7 +198,7 @@ def _match_after(runner: Runner, moves: Moves, seed: int) -> Match:
     return match
 
 
-def _catch_up(player: Player, match: Match) -> None:
+def catch_up(player: Player, match: Match) -> None:
     """Show an agent with a memory the positions that led to this one."""
     if isinstance(player, Agent) and player.layout.memory:
         moves = match.moves

@@ -27,13 +27,23 @@ def catalog() -> dict[str, Any]:
     }
 
 
+def about(documented: Any) -> str:
+    """The first paragraph of its docstring."""
+    return " ".join((inspect.getdoc(documented) or "").split("\n\n")[0].split())
+
+
+def rule_meanings(kind: type) -> dict[str, str]:
+    """What the class's docstring says of each rule, under `Args:`."""
+    return dict(re.findall(r"^    (\w+): (.*(?:\n        .*)*)", inspect.getdoc(kind) or "", re.MULTILINE))
+
+
 def _entry(documented: Any, key: str, options: dict[str, Any]) -> dict[str, Any]:
-    return {"about": " ".join((inspect.getdoc(documented) or "").split("\n\n")[0].split()), key: options}
+    return {"about": about(documented), key: options}
 
 
 def _game(name: str) -> dict[str, Any]:
     kind = game_class(name)
-    meanings = dict(re.findall(r"^    (\w+): (.*(?:\n        .*)*)", inspect.getdoc(kind) or "", re.MULTILINE))
+    meanings = rule_meanings(kind)
     rules = {
         rule: _option(wanted, default, meanings.get(rule, ""))
         for rule, (wanted, default) in rule_parameters(kind).items()

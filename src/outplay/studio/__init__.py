@@ -1,0 +1,1 @@
+"""`outplay studio`: a server on this machine, and the page that it serves."""

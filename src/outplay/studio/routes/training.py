@@ -1,0 +1,66 @@
+"""Starting, resuming, following and stopping a run."""
+
+from fastapi import APIRouter, Response
+
+from outplay.errors import OutplayError, unknown
+from outplay.runs.budget import Budget
+from outplay.runs.folder import new_run_path
+from outplay.runs.methods import method_named
+from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices
+from outplay.runs.players import is_built_in
+from outplay.studio.messages import NewRun, Resume
+from outplay.studio.options import settings_options, vetted
+from outplay.studio.routes import Here, reply
+from outplay.studio.worker import Order
+
+router = APIRouter(prefix="/training")
+OPPONENTS = "random", "alphabeta:depth=2", "mcts:simulations=100"  # Quick enough to train against.
+
+
+@router.get("")
+async def status(studio: Here) -> Response:
+    return reply(studio.coach.job and studio.coach.job.status)
+
+
+@router.post("/prepare")
+def prepare(studio: Here) -> Response:
+    studio.coach.warm_up()
+    return reply(None)
+
+
+@router.post("/start")
+def start(studio: Here, asked: NewRun) -> Response:
+    offer, budget = studio.shelf[asked.game], Budget(asked.seconds)
+    options = settings_options(method_named(asked.method).Settings) if asked.method else []
+    vs = asked.vs if asked.vs in (None, *OPPONENTS) else studio.library[asked.vs or ""].agent_file
+    choices = Choices(asked.method, vetted("setting", options, asked.settings), asked.hidden, vs=vs, seed=asked.seed)
+    rules = offer.rules(asked.rules)
+    with studio.coach.lock:
+        studio.coach.require_idle()
+        folder = new_run_path(offer.kind.__name__, studio.library.folders[0])
+        studio.coach.start(Order(offer.source, rules, choices, budget, str(folder), False, studio.threads))
+    return reply(studio.coach.job and studio.coach.job.status)
+
+
+@router.post("/resume")
+def resume(studio: Here, asked: Resume) -> Response:
+    """A checkpoint may have come from anyone, so what it names is vetted as if the page had sent it."""
+    saved = studio.library[asked.run]
+    plan = saved.plan()
+    if not (offer := studio.shelf.offer_for(plan["game"]["name"])):
+        raise unknown("game", plan["game"]["name"], studio.shelf.offers, "Name it when you start the studio.")
+    if plan["vs"] not in (None, SAVED_OPPONENT, OWN_OPPONENT) and not is_built_in(plan["vs"]):
+        raise OutplayError(
+            f"{asked.run} names an opponent that the studio does not open. Resume it with outplay train."
+        )
+    vetted("setting", settings_options(method_named(plan["method"]).Settings), plan["settings"])
+    rules, budget = offer.rules(plan["game"]["rules"]), Budget(asked.seconds)
+    studio.coach.start(Order(offer.source, rules, Choices(), budget, str(saved.path), True, studio.threads))
+    return reply(studio.coach.job and studio.coach.job.status)
+
+
+@router.post("/stop")
+def stop(studio: Here) -> Response:
+    if job := studio.coach.job:
+        job.stop()
+    return reply(job and job.status)

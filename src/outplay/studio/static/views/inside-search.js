@@ -1,0 +1,80 @@
+// The person sets up a position, and follows a search of it step by step.
+
+import { dismiss, openTable } from "../api.js";
+import { button, card, el, field, fill, restartable, write } from "../dom.js";
+import { Board } from "../parts/board.js";
+import { Levels } from "../parts/levels.js";
+import { picker, rulesEditor, rulesOf } from "../parts/pickers.js";
+import { Seat } from "../parts/seat.js";
+import { Story } from "../parts/story.js";
+import { Transport } from "../parts/transport.js";
+import { treeView } from "../parts/tree.js";
+import { studio } from "../state.js";
+
+export async function showSearch({ settings, left, right, game, chosen }, signal) {
+  if (!game.search) {
+    return fill(right, card("Inside the search", el("p.invitation", {}, "A search has to see and copy the whole position, which this game does not allow.")));
+  }
+  chosen.method ??= game.players === 2 ? "alphabeta" : "mcts";
+  chosen.sizes ??= { depth: game.players === 2 ? 3 : 2, simulations: 100 };
+  const [transport, narration, close] = [new Transport(signal, "Step"), el("p.narration", { role: "status" }), el("div")];
+  const size = el("input", { type: "number", min: 1, required: true });
+  const sizeField = field("", size);
+  let [seat, story, focus] = [null, null, () => {}];
+  const tree = treeView(signal, (index) => focus(index));
+
+  const search = restartable(signal, async (searching) => {
+    const { table, turn } = seat;
+    const measure = studio.traceable[chosen.method];
+    dismiss();
+    write(sizeField.firstChild, measure);
+    size.value = chosen.sizes[measure];
+    story = null;
+    tree.show(null);
+    fill(close);
+    write(narration, turn.ending ? "The game is over. Take a move back." : "Searching…");
+    if (turn.ending) return;
+    const found = await table.ask("search", { method: chosen.method, size: chosen.sizes[measure] }).catch((error) => {
+      searching.throwIfAborted();
+      write(narration, error.message);
+    });
+    searching.throwIfAborted();
+    if (found) await tell((story = new Story(found)), table, searching);
+  });
+
+  function tell(told, table, telling) {
+    const levels = new Levels(table, told, (index) => focus(index));
+    fill(close, levels.node);
+    focus = (index) => {
+      const line = told.lineThrough(index);
+      tree.show({ story: told, line, names: table.names });
+      return levels.show(line);
+    };
+    const show = (position) => {
+      const step = told.goTo(Math.min(position, told.steps.length - 1));
+      write(narration, step.text);
+      return focus(step.node);
+    };
+    const length = told.steps.length - 1;
+    return transport.run({ length, finished: true, show }, telling, { speed: 1, position: length, playing: false });
+  }
+
+  const start = restartable(signal, async (sitting) => {
+    const table = await openTable({ game: game.id, rules: rulesOf(game), agent: "you", vs: "you" }, sitting);
+    const board = new Board(sitting);
+    seat = new Seat(table, board, sitting, () => search(), { u: () => seat.undo() });
+    seat.realTime = false;
+    const moves = [button("Undo", () => seat.undo()), button("Reset", start), button("Play its move", () => story && seat.play(story.action))];
+    fill(left, board.node, seat.pad.node, el("div.row", {}, moves), el("p.note", {}, "Play both sides to set up a position."), rules);
+    await seat.start();
+  });
+
+  const rules = rulesEditor(game, start);
+  size.onchange = () => size.reportValidity() && search((chosen.sizes[studio.traceable[chosen.method]] = size.valueAsNumber));
+  const methods = Object.keys(studio.traceable).map((name) => [name, name]);
+  const legend = ["max", "min", "bad"].map((tone, place) => el(`span.${tone}`, {}, ["Max to move", "Min to move", "Cut off"][place]));
+  fill(settings, el("div.fields", {}, picker("Search", methods, chosen, "method", search), sizeField));
+  const heading = el("div.heading", {}, el("h2", {}, "Inside the search"), el("p.legend", {}, legend));
+  fill(right, card("", heading, el("div.tree", {}, tree.node), transport.node, narration, close));
+  await start();
+}
