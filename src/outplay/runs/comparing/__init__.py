@@ -1,0 +1,1 @@
+"""`compare`: several trials of each of several methods, at equal budgets."""
