@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from outplay.runs.classifying.classifier import Classifier as Classifier
     from outplay.runs.classifying.classifier import load_classifier as load_classifier
     from outplay.runs.classifying.training import classify as classify
+    from outplay.runs.comparing.running import compare as compare
     from outplay.runs.drawing import draw_network as draw_network
     from outplay.runs.environments.making import to_gymnasium as to_gymnasium
     from outplay.runs.environments.making import to_pettingzoo as to_pettingzoo
@@ -60,6 +61,7 @@ _MODULES = {
     "runs.analysis": ["count_errors", "move", "solve", "solve_positions"],
     "runs.arena": ["arena"],
     "runs.catalog": ["make_game"],
+    "runs.comparing.running": ["compare"],
     "runs.drawing": ["draw_network"],
     "runs.classifying.classifier": ["Classifier", "load_classifier"],
     "runs.classifying.training": ["classify"],

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import outplay as op
-from outplay.cli import classifying, exporting, searching, studio
+from outplay.cli import classifying, comparing, exporting, searching, studio
 from outplay.cli.options import (
     AgentArgument,
     GameArgument,
@@ -204,6 +204,7 @@ def play(
 
 for _command in searching.move, searching.solve, searching.arena, classifying.classify, classifying.predict:
     app.command()(_command)
+app.command()(comparing.compare)
 app.command()(exporting.export)
 app.command()(studio.studio)
 
