@@ -10,8 +10,9 @@ from value_iteration import action_values, floor_cells
 import outplay as op
 from outplay.engine.runner import Runner
 from outplay.games.gridworld import MAPS
-from outplay.runs.methods import METHODS
+from outplay.runs import methods
 
+METHODS = [method for method in methods.METHODS if method not in methods.GUIDED]  # Those have tests of their own.
 LEARNERS = ("q", "td", "dqn", "ppo")
 WITH_MEMORY = ("ga", "es", "cma", "neat", "ppo")
 

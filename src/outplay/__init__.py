@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from outplay.networks.model import Model as Model
     from outplay.networks.modules import Convolutional as Convolutional
     from outplay.networks.populations import compute_all as compute_all
+    from outplay.networks.residual import Residual as Residual
     from outplay.rng import Rng as Rng
     from outplay.runs.agent import Agent as Agent
     from outplay.runs.agent import load as load
@@ -56,6 +57,7 @@ _MODULES = {
     "networks.model": ["Model"],
     "networks.modules": ["Convolutional"],
     "networks.populations": ["compute_all"],
+    "networks.residual": ["Residual"],
     "rng": ["Rng"],
     "runs.agent": ["Agent", "load"],
     "runs.analysis": ["count_errors", "move", "solve", "solve_positions"],

@@ -77,7 +77,8 @@ def train(
     hidden: Annotated[str | None, typer.Option(metavar="64,64", help="The sizes of the hidden layers.")] = None,
     activation: Annotated[str | None, typer.Option(metavar="NAME", help="relu, tanh or sigmoid.")] = None,
     network: Annotated[
-        str | None, typer.Option(metavar="KIND", help="dense, recurrent, per-action or conv. [default: one that suits]")
+        str | None,
+        typer.Option(metavar="KIND", help="dense, recurrent, per-action, conv or residual. [default: one that suits]"),
     ] = None,
     vs: Annotated[str | None, typer.Option(metavar="AGENT", help="Train against this. [default: self-play]")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,
@@ -97,6 +98,7 @@ def train(
     from outplay.runs.agent import AGENT_FILE
     from outplay.runs.budget import Budget
     from outplay.runs.plan import Choices
+    from outplay.runs.progress import measures_text
     from outplay.runs.sitting import NEW_FOLDER, Sitting
 
     with reporting(as_json) as result:
@@ -116,9 +118,11 @@ def train(
         result |= {"score": score and score.mean, "low": score and score.low, "high": score and score.high}
         result |= {
             name: getattr(report, name)
-            for name in ("seconds", "steps", "iterations", "stopped_by", "compiled", "advice")
+            for name in ("seconds", "steps", "iterations", "stopped_by", "compiled", "advice", "measures")
         }
         print(f"{report.iterations:,} iterations and {report.steps:,} steps in {report.seconds:.2f} s.")
+        if report.measures:
+            print(measures_text(report.measures))
         if score is None:
             print(f"Stopped. Go on with: outplay train {named} --out {folder} --resume")
         else:

@@ -1,6 +1,7 @@
 """Connect 4."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import outplay as op
 from outplay.bits import add, count, shift_left, shift_right, subtract, trailing_zeros, wrap
@@ -56,6 +57,9 @@ class Connect4(op.Game):
                 column, row = divmod(trailing_zeros(stones), self.height + 1)
                 out[plane, self.height - 1 - row, column] = 1
                 stones &= subtract(stones, 1)
+
+    def symmetries(self, observation: Any, actions: Any) -> Iterator[tuple[Any, Any]]:
+        yield observation[:, :, ::-1], actions[::-1]
 
     def heuristic(self) -> float:
         empty = self.board ^ (self.mine | self.theirs)

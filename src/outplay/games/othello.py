@@ -1,6 +1,7 @@
 """Othello."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import outplay as op
 from outplay.bits import count, shift_left, shift_right, subtract, trailing_zeros, wrap
@@ -62,6 +63,11 @@ class Othello(op.Game):
         for plane, squares in enumerate((self.mine, self.theirs, self.moves)):
             for square in range(64):
                 out[plane, square >> 3, square & 7] = shift_right(squares, square) & 1
+
+    def symmetries(self, observation: Any, actions: Any) -> Iterator[tuple[Any, Any]]:
+        squares = actions[:PASS].reshape(8, 8)
+        yield observation[:, :, ::-1], [*squares[:, ::-1].flat, actions[PASS]]
+        yield observation.transpose(0, 2, 1), [*squares.T.flat, actions[PASS]]
 
     def heuristic(self) -> float:
         empty = ~(self.mine | self.theirs)

@@ -1,5 +1,8 @@
 """Tic-tac-toe."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import outplay as op
 from outplay.bits import count, shift_left, shift_right, wrap
 
@@ -63,6 +66,11 @@ class TicTacToe(op.Game):
         for cell in range(self.size**2):
             y, x = divmod(cell, self.size)
             out[0, y, x], out[1, y, x] = shift_right(self.mine, cell) & 1, shift_right(self.theirs, cell) & 1
+
+    def symmetries(self, observation: Any, actions: Any) -> Iterator[tuple[Any, Any]]:
+        cells = actions.reshape(self.size, self.size)
+        yield observation[:, :, ::-1], cells[:, ::-1]
+        yield observation.transpose(0, 2, 1), cells.T
 
     def heuristic(self) -> float:
         """A line that one side alone can still finish counts for them, four times as much for each mark in it."""

@@ -129,6 +129,14 @@ class Dense(Layout):
     def scale_outputs(self, vector: Floats, factor: float) -> None:
         vector[-(self.widths[-2] + 1) * self.sizes[-1] :] *= factor
 
+    def with_outputs(self, count: int) -> "Dense":
+        return Dense((*self.sizes[:-1], count), self.activation, self.recurrent, self.rows)
+
+    def some_outputs(self, vector: Floats, wanted: slice) -> Floats:
+        """The weights of the same network with only these outputs."""
+        last = self.blocks(vector)[-1]
+        return np.concatenate([vector[: len(vector) - last.size], last[:, wanted].ravel()])
+
     def bindings(self) -> Bindings:
         own = {forward.WIDTHS: self.widths, forward.ROWS: self.rows, compute: forward.forward_by_row}
         return {**super().bindings(), **own, **activations.bindings(self.activation)}

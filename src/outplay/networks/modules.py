@@ -74,8 +74,36 @@ class ModuleRunner:
         return self.module(batch).reshape(len(inputs), -1)
 
 
+class LayeredLayout(TorchLayout):
+    """One of our own. Each layer has its weights, a row for each of its outputs, and then its biases."""
+
+    @property
+    @abc.abstractmethod
+    def _layers(self) -> list[tuple[int, int]]:
+        """Each layer's fan in and fan out."""
+
+    @property
+    def weights(self) -> int:
+        return sum((fan_in + 1) * fan_out for fan_in, fan_out in self._layers)
+
+    def is_bias(self) -> NDArray[np.bool_]:
+        return np.concatenate([np.arange((fan_in + 1) * out) >= fan_in * out for fan_in, out in self._layers])
+
+    def initial(self, rng: np.random.Generator) -> Floats:
+        spreads = np.concatenate([np.full((fan_in + 1) * out, math.sqrt(2 / fan_in)) for fan_in, out in self._layers])
+        return (rng.standard_normal(self.weights) * spreads * ~self.is_bias()).astype(np.float32)
+
+    def scale_outputs(self, vector: Floats, factor: float) -> None:
+        vector[-(self._layers[-1][0] + 1) * self.last :] *= factor
+
+    def some_outputs(self, vector: Floats, wanted: slice) -> Floats:
+        """The weights of the same network with only these outputs."""
+        body, matrix, biases = np.split(vector, [-(self._layers[-1][0] + 1) * self.last, -self.last])
+        return np.concatenate([body, matrix.reshape(self.last, -1)[wanted].ravel(), biases[wanted]])
+
+
 @dataclass(frozen=True, init=False)
-class Convolutional(TorchLayout):
+class Convolutional(LayeredLayout):
     """Convolutions, then dense layers.
 
     Args:
@@ -135,7 +163,6 @@ class Convolutional(TorchLayout):
 
     @functools.cached_property
     def _layers(self) -> list[tuple[int, int]]:
-        """Each layer's fan in and fan out."""
         channels, layers, places = self.shape[0], [], math.prod(self._sides)
         for wider, kernel, _ in self.convolutions:
             layers.append((channels * kernel**2, wider))
@@ -143,24 +170,16 @@ class Convolutional(TorchLayout):
         widths = (channels * (self.waves**2 or places), *self.hidden, self.last)
         return layers + list(zip(widths, widths[1:], strict=False))
 
-    @property
-    def weights(self) -> int:
-        return sum((fan_in + 1) * fan_out for fan_in, fan_out in self._layers)
-
-    def is_bias(self) -> NDArray[np.bool_]:
-        return np.concatenate([np.arange((fan_in + 1) * out) >= fan_in * out for fan_in, out in self._layers])
+    def with_outputs(self, count: int) -> "Convolutional":
+        return Convolutional(self.shape, count, self.convolutions, self.hidden, self.activation, self.waves)
 
     def initial(self, rng: np.random.Generator) -> Floats:
-        spreads = np.concatenate([np.full((fan_in + 1) * out, math.sqrt(2 / fan_in)) for fan_in, out in self._layers])
-        vector = (rng.standard_normal(self.weights) * spreads * ~self.is_bias()).astype(np.float32)
+        vector = super().initial(rng)
         if self.waves and self.convolutions:  # Nearly flat filters answer alike wherever in a patch an object lies.
             (fan_in, channels), kernel = self._layers[0], self.convolutions[0][1]
             filters = vector[: fan_in * channels].reshape(-1, kernel**2)
             filters[:] = filters[:, :1] + filters / 5
         return vector
-
-    def scale_outputs(self, vector: Floats, factor: float) -> None:
-        vector[-(self._layers[-1][0] + 1) * self.last :] *= factor
 
     def build(self) -> Any:
         nn, stages = import_torch().nn, []

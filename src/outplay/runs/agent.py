@@ -1,17 +1,24 @@
 """A trained agent: a network, and the game that it plays."""
 
 import dataclasses
+import functools
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from outplay.engine.match import Match, Player
 from outplay.engine.network_player import NetworkPlayer
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
+from outplay.networks.guide import Guide
 from outplay.networks.layout import Layout, layout_from_json
 from outplay.networks.modules import Custom
+from outplay.networks.network import Network
 from outplay.runs import archive
 from outplay.runs.identity import GameIdentity
+from outplay.search.guided import Guided, GuidedSettings
+from outplay.settings import make_settings
 
 if TYPE_CHECKING:
     from outplay.runs.training import Report
@@ -20,21 +27,74 @@ AGENT_FILE = "agent.safetensors"
 
 
 class Agent(NetworkPlayer):
-    """`game` is None for an agent that learned in a program's own loop. `report` is set by `train`."""
+    """`game` is None for an agent that learned in a program's own loop. `report` is set by `train`.
+
+    One whose layout is a `Guide` searches when it is given the game, with the settings in `search`. From an observation
+    alone, as in `act`, it follows its policy.
+    """
 
     def __init__(
-        self, layout: Layout, weights: Floats, game: GameIdentity | None, method: str, mixed: bool = False
+        self,
+        layout: Layout,
+        weights: Floats,
+        game: GameIdentity | None,
+        method: str,
+        mixed: bool = False,
+        search: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(layout, weights, mixed)
         self.game, self.method = game, method
+        self.search = dict(search if search is not None else {"simulations": 0} if method == "imitate" else {})
         self.report: Report | None = None
 
     def __repr__(self) -> str:
         return f"<Agent for {self.game.name if self.game else 'any game'}: {self.layout}, by {self.method}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_searcher"}
+
+    @property
+    def searches(self) -> bool:
+        return isinstance(self.layout, Guide) and self.search.get("simulations") != 0
+
     def twin(self, threads: int) -> "Agent":
         """The same agent, for another thread."""
-        return Agent(self.layout, self.weights, self.game, self.method, self.mixed)
+        return Agent(self.layout, self.weights, self.game, self.method, self.mixed, self.search)
+
+    def searching(self, **settings: Any) -> "Agent":
+        """The same network with another budget: `simulations`, which may be 0, or `seconds`."""
+        if not isinstance(self.layout, Guide):
+            raise OutplayError(
+                f"An agent that {self.method} trained has no settings. Only those of alphazero and imitate can search."
+            )
+        checked = make_settings(GuidedSettings, settings)
+        replaced = ("simulations", "seconds") if settings.keys() & {"simulations", "seconds"} else ()
+        search = {name: value for name, value in self.search.items() if name not in replaced}
+        search |= {name: getattr(checked, name) for name in settings}
+        return Agent(self.layout, self.weights, self.game, self.method, self.mixed, search)
+
+    def policy(self) -> "Agent":
+        """The plain network that chooses from an observation alone, as an agent."""
+        if not isinstance(self.layout, Guide):
+            return self
+        return Agent(self.layout.policy, self.layout.policy_weights(self.weights), self.game, self.method, self.mixed)
+
+    def player(self, threads: int | None = None) -> Player:
+        """What takes its seat in a game: a search, or a plain network."""
+        if isinstance(self.layout, Guide) and self.searches:
+            return Guided(self.layout, self.weights, threads, **self.search)
+        return self.policy()
+
+    def choose(self, match: Match) -> int:
+        return self._searcher.choose(match) if self.searches else super().choose(match)
+
+    @functools.cached_property
+    def _searcher(self) -> Player:
+        return self.player(1)
+
+    @functools.cached_property
+    def _network(self) -> Network:
+        return self.policy()._network if isinstance(self.layout, Guide) else super()._network
 
     def save(self, path: str | os.PathLike[str]) -> None:
         description = {
@@ -42,7 +102,7 @@ class Agent(NetworkPlayer):
             "method": self.method,
             "network": self.layout.to_json(),
             "mixed": self.mixed,
-        }
+        } | ({"search": self.search} if isinstance(self.layout, Guide) else {})
         archive.write(Path(path), "agent", description, {"weights": self.weights})
 
 
@@ -53,7 +113,8 @@ def load(path: str | os.PathLike[str], network: Any = None) -> Agent:
         raise OutplayError(f"There is no agent in {file}. Name one run's folder, or finish that run with --resume.")
     with archive.reading(file / AGENT_FILE if file.is_dir() else file, "agent") as (saved, arrays):
         layout, game = whole_layout(saved["network"], network), saved["game"]
-        return Agent(layout, arrays["weights"], game and GameIdentity(**game), saved["method"], saved["mixed"])
+        how = saved["method"], saved["mixed"], saved.get("search")
+        return Agent(layout, arrays["weights"], game and GameIdentity(**game), *how)
 
 
 def whole_layout(saved: dict[str, Any], module: Any) -> Layout:

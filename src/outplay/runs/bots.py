@@ -16,6 +16,9 @@ from outplay.runs.classifying.classifier import CLASSIFIER_FILE, Classifier, loa
 from outplay.runs.players import make_player
 
 Exportable = Agent | Classifier | str | os.PathLike[str]
+_WITHOUT_SEARCH = (
+    "This agent searches, and the file holds its policy alone. It plays as the agent does with simulations=0."
+)
 
 
 class Described(NamedTuple):
@@ -34,11 +37,11 @@ def bot_from(source: Exportable) -> Described:
     if not isinstance(agent := make_player(source), Agent):
         name = source if isinstance(source, str) else type(source).__name__
         raise OutplayError(f"{name} has no network, so there is nothing to export. Train an agent, and export that.")
-    return _agent(agent)
+    return _agent(agent.policy(), [_WITHOUT_SEARCH] * agent.searches)
 
 
-def _agent(agent: Agent) -> Described:
-    game, layout, notes = agent.game, agent.layout, []
+def _agent(agent: Agent, notes: list[str]) -> Described:
+    game, layout = agent.game, agent.layout
     shape = tuple(game.observation) if game else (layout.inputs,)
     names = game.actions if game else list(map(str, range(layout.outputs)))
     if isinstance(layout, Lookahead):

@@ -15,22 +15,29 @@ from outplay.engine.threads import Brake
 from outplay.errors import GameError, OutplayError
 from outplay.native.primitives import Floats
 from outplay.networks.graph import Graph
+from outplay.networks.guide import Guide, policy_of
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
-from outplay.runs.champion import Knockout, Succession
+from outplay.runs.champion import Knockout, Referee, Succession
 from outplay.runs.drawing import LEARNING_PICTURE, NETWORK_PICTURE, draw_learning, draw_network, draws_ratings
+from outplay.runs.evaluation import score_player
+from outplay.runs.gauntlet import Gauntlet
 from outplay.runs.loop import Judge, Trainer
 from outplay.runs.methods import trainer_for
-from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices, Plan
-from outplay.runs.players import PlayerSource, is_built_in, seat_opponents
+from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices, Plan, with_named_sources
+from outplay.runs.players import PlayerSource, is_built_in, make_player, seat_opponents, seat_players
+from outplay.runs.scores import Evaluation
 from outplay.runs.sitting import Task
+from outplay.runs.teaching import Recorded, Teaching
 from outplay.search.searcher import Searcher
+from outplay.seeds import Purpose, game_seeds
 
 START_FILE, OPPONENT_FILE = "start.safetensors", "opponent.safetensors"  # Copies, so that a run needs nothing else.
+TEACHER_FILE = "teacher.safetensors"
 DEFAULT_SECONDS, DEFAULT_SECONDS_WHEN_SLOW = 10.0, 30.0
-_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW = 1000, 100
+_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW, _SCORING_MOVES_BY_SEARCH = 1000, 100, 5000
 
 
 def agent_of(plan: Plan, weights: Floats) -> Agent:
@@ -41,6 +48,7 @@ class GameTask(Task[Plan]):
     runner: Runner
     opposition: Opposition
     keeps_generations = True
+    _measured: tuple[Any, ...] = ()
 
     def __init__(
         self,
@@ -51,10 +59,13 @@ class GameTask(Task[Plan]):
         threads: int | None,
         compiled: bool,
     ) -> None:
-        self._game, self._rules, self._choices, self._out = game, rules, choices, out
+        self._game, self._rules, self._choices, self._out = game, rules, with_named_sources(choices), out
+        self._teacher: Any = choices.settings.get("teacher")
+        self._resumed = False
         self._threads, self._compiled = threads, compiled
         self._start: Agent | None = None
         self._vs: Player | None = None
+        self._named_vs: Player | None = None  # An agent that searches is seated as its search.
 
     def new_plan(self) -> Plan:
         start = self._choices.start
@@ -71,7 +82,9 @@ class GameTask(Task[Plan]):
         if "game" not in saved:
             raise OutplayError("This run learns from examples, not a game. Resume it with `outplay classify`.")
         choices, home = self._choices, Path(self._out or "").expanduser()
-        plan = Plan.from_json(saved, choices.network)
+        plan, self._resumed = Plan.from_json(saved, choices.network), True
+        if (home / TEACHER_FILE).exists():
+            self._teacher = home / TEACHER_FILE
         self.runner = Runner(resolve_game(self._game, self._rules, plan.game), self._compiled)
         plan.require_same(self.runner, choices)
         if (home / START_FILE).exists():
@@ -81,10 +94,8 @@ class GameTask(Task[Plan]):
         if plan.vs == OWN_OPPONENT and choices.vs is None:
             raise OutplayError(f"This run was against {OWN_OPPONENT}. Resume it in Python, and give vs again.")
         self._seat(choices.vs or (home / OPPONENT_FILE if plan.vs == SAVED_OPPONENT else plan.vs))
-        if isinstance(self._vs, Agent) and choices.vs is not None and (home / OPPONENT_FILE).exists():
-            if not np.array_equal(
-                self._vs.weights, load(home / OPPONENT_FILE, getattr(self._vs.layout, "module", None)).weights
-            ):
+        if isinstance(vs := self._named_vs, Agent) and choices.vs is not None and (home / OPPONENT_FILE).exists():
+            if not np.array_equal(vs.weights, load(home / OPPONENT_FILE, getattr(vs.layout, "module", None)).weights):
                 raise OutplayError(
                     "This run began against another agent. Leave out vs, or start a new run with --from."
                 )
@@ -98,18 +109,36 @@ class GameTask(Task[Plan]):
         return _SCORING_GAMES_WHEN_SLOW if slow else _SCORING_GAMES
 
     def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
-        self.opposition = Opposition(self.runner, plan.layout, self._vs, self._threads, brake, plan.mixed)
+        self.opposition = Opposition(self.runner, policy_of(plan.layout), self._vs, self._threads, brake, plan.mixed)
         self.opposition.rollouts()
         if isinstance(self._vs, Searcher):
             self._vs.prepare(self.runner)
-        start = self._start.weights if self._start else None
+        if isinstance(plan.layout, Guide):
+            return self._prepare_guided(plan, plan.layout, brake)
+        start = self._start.policy().weights if self._start else None
         trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, start)
         games = self.scoring_games(plan)
         referee = Succession if self.opposition.self_play or plan.method in LEARNERS else Knockout
-        self._referee = referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
+        self._referee: Referee = referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
         return trainer, self._referee
 
+    def measures(self) -> dict[str, float]:
+        return {name: value for part in self._measured for name, value in part.measures().items()}
+
+    def score(self, plan: Plan, agent: Agent) -> Evaluation:
+        """On fresh games. A search is slow, so it has fewer, and fewer still where they are long."""
+        games = self.scoring_games(plan)
+        seeds = game_seeds(games, plan.seed, Purpose.REPORT)
+        alone = Evaluation.of(*self.opposition.outcomes(agent.policy().weights[None], seeds))
+        if not agent.searches:
+            return alone
+        games = min(max(_SCORING_MOVES_BY_SEARCH * games**2 // (_SCORING_GAMES * max(alone.steps, 1)), 4), 200)
+        sides = agent.player(1), self.opposition.yardstick
+        return score_player(self.runner, *sides, games, None, 0, plan.seed, self._threads, False)
+
     def illustrate(self, plan: Plan, agent: Agent, home: Path) -> None:
+        if isinstance(self._referee, Gauntlet):
+            self._referee.draw(home)
         if isinstance(plan.layout, Graph):
             draw_network(agent, home / NETWORK_PICTURE)
         if draws_ratings(self.runner.game) and (champions := self._referee.lineage.members):
@@ -117,16 +146,33 @@ class GameTask(Task[Plan]):
                 draw_learning(self.runner, [agent_of(plan, weights) for weights in champions], home / LEARNING_PICTURE)
 
     def move_in(self, home: Path) -> None:
-        for agent, name in (self._start, START_FILE), (self._vs, OPPONENT_FILE):
+        for agent, name in (self._start, START_FILE), (self._named_vs, OPPONENT_FILE), (self._teacher, TEACHER_FILE):
             if isinstance(agent, Agent):
                 agent.save(home / name)
 
     def save_champion(self, plan: Plan, weights: Floats, home: Path) -> None:
         agent_of(plan, weights).save(home / AGENT_FILE)
 
+    def _prepare_guided(self, plan: Plan, guide: Guide, brake: Brake) -> tuple[Trainer, Judge]:
+        start, more = self._start.weights if self._start else None, list[Any]()
+        if plan.method == "imitate" and plan.settings.file:
+            more = [Recorded(self.runner, plan.settings.file, self._resumed)]
+        elif plan.method == "imitate":
+            if self._teacher is None and plan.settings.teacher == OWN_OPPONENT:
+                raise OutplayError(f"This run imitates {OWN_OPPONENT}. Resume it in Python, and give teacher again.")
+            self._teacher = make_player(self._teacher or plan.settings.teacher, threads=1)
+            _, (teacher,) = seat_players(self.runner.game, None, self._teacher, threads=1)
+            more = [Teaching(self.runner, teacher, plan.settings, brake)]
+        trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, start, guide, *more)
+        games = self.scoring_games(plan)
+        self._referee = Gauntlet(self.opposition, guide, lambda: trainer.games_per_iteration, games, plan.seed)
+        self._measured = self._referee, trainer
+        return trainer, self._referee
+
     def _seat(self, vs: PlayerSource | None) -> None:
         if vs is not None:
-            _, (self._vs,) = seat_opponents(self.runner.game, None, vs, threads=self._threads)
+            self._named_vs = make_player(vs, self._threads)
+            _, (self._vs,) = seat_opponents(self.runner.game, None, self._named_vs, threads=self._threads)
 
     def _is_slow(self, plan: Plan) -> bool:
-        return not self.runner.machine.compiled or isinstance(plan.layout, TorchLayout)
+        return not self.runner.machine.compiled or isinstance(policy_of(plan.layout), TorchLayout)

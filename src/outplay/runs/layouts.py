@@ -11,23 +11,33 @@ from outplay.errors import OutplayError, unknown
 from outplay.game import Spec
 from outplay.networks.dense import Dense
 from outplay.networks.graph import Graph
+from outplay.networks.guide import Guide
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom
+from outplay.networks.residual import Residual
 from outplay.networks.table import Table
 from outplay.reinforcement.lookahead import Lookahead
 from outplay.reinforcement.methods import LEARNERS
+from outplay.runs.methods import GUIDED, method_named
 from outplay.settings import convert
 
 Hidden = int | str | Iterable[int]
-KINDS = ("dense", "recurrent", "per-action", "conv")
+KINDS = ("dense", "recurrent", "per-action", "conv", "residual")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
-_FEW_INPUTS = 8
+_FEW_INPUTS, _SMALL_BOARD = 8, 32
 _MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
     """`network` is one of KINDS, a layout or a PyTorch module. What is None takes a default that suits the game."""
+    if method in GUIDED:
+        method_named(method).require_fit(runner.game)
+        return Guide(_policy_for(method, runner, network, hidden, activation), runner.spec.players)
+    return _policy_for(method, runner, network, hidden, activation)
+
+
+def _policy_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
     spec = runner.spec
     _refuse_mismatch(method, network, hidden is not None or activation is not None)
     if network is not None and not isinstance(network, str):
@@ -41,13 +51,15 @@ def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None,
         raise unknown("network", kind, KINDS)
     if method == "neat":
         return _graph_for(spec, kind, hidden, activation or "relu")
+    if kind == "residual":
+        return _residual(spec, (32,) * 3 if hidden is None else hidden_sizes(hidden), activation)
     evolved = _USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN
-    usual = _reinforced_hidden(method, kind, spec) if method in LEARNERS else evolved[method]
+    usual = evolved[method] if method in evolved else _reinforced_hidden(method, kind, spec)
     sizes = usual if hidden is None else hidden_sizes(hidden)
     if network is None and kind == "recurrent" and not sizes:
         kind = "dense"
     # Near zero, a tanh network is almost linear, so a simple policy is found in the fewest games.
-    is_simple = method == "ppo" and spec.inputs <= _FEW_INPUTS if method in LEARNERS else not runner.expects_speed
+    is_simple = method == "ppo" and spec.inputs <= _FEW_INPUTS if method not in evolved else not runner.expects_speed
     activation = activation or ("tanh" if is_simple else "relu")
     if method == "td":
         return Lookahead((spec.inputs, *sizes, spec.players), activation, spec.actions, 1.0)
@@ -86,6 +98,12 @@ def _graph_for(spec: Spec, kind: str, hidden: Hidden | None, activation: str) ->
     return Graph((spec.inputs, spec.actions), activation, recurrent=kind == "recurrent")
 
 
+def _residual(spec: Spec, blocks: tuple[int, ...], activation: str | None) -> Residual:
+    if len(set(blocks)) != 1 or activation not in (None, "relu"):
+        raise OutplayError("A residual network is relu, and hidden gives each block the same channels, as in 32,32,32.")
+    return Residual(spec.observation, spec.actions, blocks[0], len(blocks))
+
+
 def _row_length(spec: Spec) -> int:
     if not spec.per_action:
         raise OutplayError("A per-action network needs a game that is declared with per_action=True.")
@@ -94,8 +112,8 @@ def _row_length(spec: Spec) -> int:
 
 def kind_of(layout: Layout) -> str:
     """As `network` names it."""
-    if isinstance(layout, Convolutional):
-        return "conv"
+    if isinstance(layout, Convolutional | Residual):
+        return "conv" if isinstance(layout, Convolutional) else "residual"
     return "recurrent" if layout.memory else "per-action" if getattr(layout, "rows", 1) > 1 else "dense"
 
 
@@ -104,7 +122,7 @@ def is_picture(spec: Spec) -> bool:
 
 
 def _usual_kind(method: str, spec: Spec) -> str:
-    if method == "td":
+    if method == "td" or method in GUIDED:
         return "dense"
     if method in LEARNERS and is_picture(spec) and importlib.util.find_spec("torch"):
         return "conv"
@@ -112,6 +130,8 @@ def _usual_kind(method: str, spec: Spec) -> str:
 
 
 def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
+    if method in GUIDED:
+        return (128, 64) if spec.inputs <= _SMALL_BOARD else (256, 256, 128)
     if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense" and method != "td":
         return 128, 32  # A board's patterns need a wide first layer.
     return (32, 32) if kind == "per-action" or (spec.inputs <= _FEW_INPUTS and method == "ppo") else (64, 64)

@@ -9,12 +9,13 @@ from typing import Any
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
 from outplay.evolution.methods import suited_settings
+from outplay.networks.guide import policy_of
 from outplay.networks.layout import Layout
 from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import Agent, whole_layout
 from outplay.runs.identity import GameIdentity
 from outplay.runs.layouts import Hidden, hidden_sizes, kind_of, layout_for
-from outplay.runs.methods import METHODS, method_named
+from outplay.runs.methods import GUIDED, METHODS, method_named
 from outplay.runs.players import PlayerSource, is_built_in
 from outplay.runs.starting import inherited_layout, with_discount
 from outplay.runs.suiting import suggest
@@ -62,7 +63,7 @@ class Plan:
             _require_network(layout, choices, "The agent to start from has", "Leave that out, or leave out --from.")
         else:
             layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
-        learns, frugal = method in LEARNERS, not runner.expects_speed
+        learns, frugal = method in LEARNERS or method in GUIDED, not runner.expects_speed
         given = {**(kind.defaults_for_game(spec, frugal) if learns else {}), **choices.settings}
         settings, mixed = suited_settings(kind, layout, frugal, given), learns and kind.mixes(spec)
         layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)
@@ -84,6 +85,8 @@ class Plan:
 
     def announcement(self) -> str:
         what = "a table" if self.layout.kind == "table" else f"a {self.layout} network"
+        if self.method == "imitate":
+            return f"{what} on {self.game.name} to imitate {self.settings.teacher or self.settings.file}"
         against = "" if self.game.players == 1 else f" against {self.vs}" if self.vs else " in self-play"
         return f"{what} on {self.game.name}{against} by {self.method}" + f" (since {self.reason})" * bool(self.reason)
 
@@ -105,6 +108,14 @@ def opponent_name(vs: PlayerSource | None) -> str | None:
     return SAVED_OPPONENT if isinstance(vs, Agent | str | os.PathLike) else OWN_OPPONENT
 
 
+def with_named_sources(choices: Choices) -> Choices:
+    """A plan holds only text, and in Python `imitate` may be given its teacher as an object."""
+    settings = dict(choices.settings)
+    if not isinstance(settings.get("teacher"), str | os.PathLike | None):
+        settings["teacher"] = opponent_name(settings["teacher"])
+    return dataclasses.replace(choices, settings=settings)
+
+
 def require_unchanged(
     old: Mapping[str, Any], new: Mapping[str, Any], what: str = "This run began with", fix: str = _START_AGAIN
 ) -> None:
@@ -119,6 +130,7 @@ def _require_network(layout: Layout, choices: Choices, what: str, fix: str) -> N
         "activation": choices.activation,
         "network": choices.network if isinstance(choices.network, str | Layout) else None,
     }
+    layout = policy_of(layout)
     own = {name: getattr(layout, name, None) for name in asked}
     own["network"] = layout if isinstance(choices.network, Layout) else kind_of(layout)
     require_unchanged(own, {name: value for name, value in asked.items() if value is not None}, what, fix)
@@ -128,11 +140,12 @@ def _chosen_method(runner: Runner, choices: Choices, start: Agent | None) -> tup
     """The method that suits the game best, among those that have what the user asked for."""
     if start:
         return start.method, "that made the agent to start from"
-    best, reason = suggest(runner)
+    best, reason = suggest(runner, in_self_play=choices.vs is None)
     has_network = any(choice is not None for choice in (choices.network, choices.hidden, choices.activation))
     for method in dict.fromkeys(("ga",) * bool(choices.settings) + (best, "ppo", *METHODS)):
         names = {each.name for each in dataclasses.fields(method_named(method).Settings)}
         refuses_network = (method in ("q", "neat") and has_network) or (method == "td" and choices.network is not None)
+        refuses_network |= method in GUIDED and choices.network not in (None, "dense", "conv", "residual")
         if names >= choices.settings.keys() and not refuses_network:
             return method, reason if method == best else "it takes these options"
     return best, reason

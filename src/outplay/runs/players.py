@@ -9,14 +9,19 @@ from typing import Any
 from outplay.engine.match import Player, RandomPlayer
 from outplay.errors import OutplayError, unknown
 from outplay.game import Game, spec_of
+from outplay.networks.dense import Dense
+from outplay.networks.guide import Guide
+from outplay.reinforcement.lookahead import Lookahead
 from outplay.runs.agent import Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.search.alphabeta import AlphaBeta
+from outplay.search.deepening import Deepening
 from outplay.search.expectimax import Expectimax, Minimax
 from outplay.search.mcts import MCTS
 from outplay.search.perfect import Perfect
 from outplay.search.searcher import Searcher
 from outplay.search.toolkit import toolkit_for
+from outplay.search.valuing import LearnedValue
 from outplay.settings import make_settings, parse_pairs
 
 PlayerSource = Player | str | os.PathLike[str]
@@ -28,6 +33,7 @@ SEARCHERS: dict[str, type[Searcher]] = {
     "perfect": Perfect,
 }
 BUILT_IN = {"random": RandomPlayer, **SEARCHERS}
+_SEPARATOR = re.compile(r":(?![\\/])")  # Not the colon of a drive's letter.
 
 
 def is_built_in(text: str) -> bool:
@@ -35,7 +41,7 @@ def is_built_in(text: str) -> bool:
 
 
 def make_player(source: PlayerSource, threads: int | None = None) -> Player:
-    """A player from a run's folder, a saved agent, or a built-in name with settings, such as `mcts:seconds=0.1`."""
+    """A player from a run's folder, a saved agent, or a built-in name. Settings follow a colon: `mcts:seconds=1`."""
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "choose"):
             raise OutplayError(f"Expected an agent, its path or one of {', '.join(BUILT_IN)}, not {source!r}.")
@@ -43,17 +49,40 @@ def make_player(source: PlayerSource, threads: int | None = None) -> Player:
     text = os.fspath(source)
     name, _, typed = text.partition(":")
     if isinstance(source, str) and is_built_in(source):
-        settings = parse_pairs(filter(str.strip, re.split("[,:]", typed)), f"{name}:")
+        settings = _typed_settings(name, typed)
         if kind := SEARCHERS.get(name.lower()):
-            return kind(threads, **vars(make_settings(kind.Settings, settings)))
+            checked = vars(make_settings(kind.Settings, settings))
+            return kind(threads, **checked | ({"value": _value_of(checked["value"])} if checked.get("value") else {}))
         if settings:
             raise OutplayError(f"{name} has no settings.")
         return RandomPlayer()
     if text.endswith(".py"):
         raise OutplayError(f"{text} is a game, where an agent belongs. On the command line, the game comes first.")
-    if not Path(text).expanduser().exists() and Path(name).name == name and "." not in name and len(name) > 1:
-        raise unknown("agent", name, BUILT_IN, "An agent may also be a run's folder or a saved file.")
-    return load(text)
+    if Path(text).expanduser().exists():
+        return load(text)
+    path, *typed_parts = _SEPARATOR.split(text)
+    if not Path(path).expanduser().exists() and Path(path).name == path and "." not in path:
+        raise unknown("agent", path, BUILT_IN, "An agent may also be a run's folder or a saved file.")
+    settings = _typed_settings(path, ",".join(typed_parts))
+    return load(path).searching(**settings) if settings else load(path)
+
+
+def _typed_settings(name: str, typed: str) -> dict[str, str]:
+    return parse_pairs(filter(str.strip, _SEPARATOR.sub(",", typed).split(",")), f"{name}:")
+
+
+def _value_of(path: str) -> LearnedValue:
+    agent = load(path)
+    match agent.layout:
+        case Guide(policy=Dense() as policy) as guide:
+            weights, stake = guide.value_weights(agent.weights), float(agent.weights[-1])
+            return LearnedValue(policy.with_outputs(guide.values), weights, stake, True, agent)
+        case Lookahead() as lookahead:
+            return LearnedValue(lookahead.value, agent.weights, lookahead.discount, False, agent)
+    raise OutplayError(
+        f"{path} is a {agent.layout} network. A search takes its value from a dense one that alphazero, imitate or td"
+        " trained."
+    )
 
 
 def seat_players(
@@ -61,7 +90,9 @@ def seat_players(
 ) -> tuple[Game, list[Player]]:
     """The game, under the first saved agent's rules unless others are given, and players that are known to fit it."""
     players = [make_player(source, threads) for source in sources]
-    agents = [(player, source) for player, source in zip(players, sources, strict=True) if isinstance(player, Agent)]
+    owners = [player.value.owner if isinstance(player, Deepening) and player.value else player for player in players]
+    agents = [(owner, source) for owner, source in zip(owners, sources, strict=True) if isinstance(owner, Agent)]
+    players = [player.player(threads) if isinstance(player, Agent) else player for player in players]
     made = resolve_game(game, rules, next((agent.game for agent, _ in agents if agent.game), None))
     spec = spec_of(made)
     if any(isinstance(player, Searcher) for player in players):

@@ -14,7 +14,9 @@ _BARS = " ▁▂▃▄▅▆▇█"
 
 
 @contextlib.contextmanager
-def show_progress(start: Checkpoint, history: list[Row], wanted: bool) -> Iterator[Callable[[Row], None]]:
+def show_progress(
+    start: Checkpoint, history: list[Row], wanted: bool, measures: Callable[[], dict[str, float]] = dict
+) -> Iterator[Callable[[Row], None]]:
     """Gives the function to call after each iteration."""
     if not wanted:
         yield lambda row: None
@@ -24,16 +26,16 @@ def show_progress(start: Checkpoint, history: list[Row], wanted: bool) -> Iterat
     until = " or ".join(form.format(limit) for form, limit in limits.items() if limit is not None)
     print(f"Training {start.plan.announcement()}, up to {until}.", file=sys.stderr)
     if not sys.stderr.isatty():
-        yield _every(_SECONDS_BETWEEN_LINES, lambda row: print(_status(row), file=sys.stderr))
+        yield _every(_SECONDS_BETWEEN_LINES, lambda row: print(_status(row, measures()), file=sys.stderr))
         return
     from rich.console import Console
     from rich.live import Live
 
     with Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False) as live:
         columns = min(_CURVE_COLUMNS, live.console.width - 12)
-        yield _every(_SECONDS_BETWEEN_FRAMES, lambda _: live.update(_frame(history, columns), refresh=True))
+        yield _every(_SECONDS_BETWEEN_FRAMES, lambda _: live.update(_frame(history, columns, measures()), refresh=True))
         if history:
-            live.update(_frame(history, columns))
+            live.update(_frame(history, columns, measures()))
 
 
 def _every(seconds: float, action: Callable[[Row], None]) -> Callable[[Row], None]:
@@ -48,13 +50,22 @@ def _every(seconds: float, action: Callable[[Row], None]) -> Callable[[Row], Non
     return sometimes
 
 
-def _status(row: Row) -> str:
+def measures_text(measures: dict[str, float]) -> str:
+    is_share = ("against", "agreement")
+    return "   ".join(
+        f"{name} {value:{'.1%' if any(word in name for word in is_share) else '.3g'}}"
+        for name, value in measures.items()
+    )
+
+
+def _status(row: Row, measures: dict[str, float]) -> str:
     speed = row.steps / row.seconds
     rate = f"{speed / 1e6:.1f} M" if speed >= 1e6 else f"{speed:,.0f}"
-    return f"iteration {row.iteration:,}   {row.seconds:.1f} s   {rate} steps/s   champion {row.champion:.4g}"
+    line = f"iteration {row.iteration:,}   {row.seconds:.1f} s   {rate} steps/s   champion {row.champion:.4g}"
+    return f"{line}\n  {measures_text(measures)}" if measures else line
 
 
-def _frame(history: list[Row], columns: int) -> Any:
+def _frame(history: list[Row], columns: int, measures: dict[str, float]) -> Any:
     from rich.text import Text
 
     scores = [history[(len(history) - 1) * column // max(columns - 1, 1)].champion for column in range(columns)]
@@ -65,4 +76,4 @@ def _frame(history: list[Row], columns: int) -> Any:
         label = f"{high:.4g}" if line == _CURVE_ROWS - 1 else f"{low:.4g}" if line == 0 else ""
         frame.append(f"{label:>9} │", "dim")
         frame.append("".join(_BARS[min(max(height - 8 * line, 0), 8)] for height in heights) + "\n", "green")
-    return frame.append(_status(history[-1]))
+    return frame.append(_status(history[-1], measures))

@@ -43,6 +43,10 @@ class Task(abc.ABC, Generic[Plan]):
     def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
         """Do here whatever should not count as training, such as compiling."""
 
+    def measures(self) -> dict[str, float]:
+        """Any figures besides the score that show how it is getting on."""
+        return {}
+
     def move_in(self, home: Path) -> None:
         """Put in a new run's folder whatever else a resume will need."""
         return
@@ -114,7 +118,7 @@ class Sitting:
                     task.save_champion(plan, loop.checkpoint.champion.weights, home.path)
 
         save()
-        with show_progress(loop.checkpoint, loop.history, self.progress) as on_row:
+        with show_progress(loop.checkpoint, loop.history, self.progress, task.measures) as on_row:
             ending = loop.run(after_iteration, save)
         if not loop.checkpoint.iteration:
             raise KeyboardInterrupt

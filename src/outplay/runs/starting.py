@@ -5,8 +5,10 @@ import dataclasses
 from outplay.errors import OutplayError
 from outplay.game import Spec
 from outplay.networks.dense import Dense
+from outplay.networks.guide import Guide, policy_of
 from outplay.networks.layout import Layout
 from outplay.runs.agent import Agent
+from outplay.runs.methods import GUIDED
 
 _ONLY_BY = {"graph": "neat", "table": "q", "lookahead": "td"}  # Kinds of network that one method alone trains.
 
@@ -14,6 +16,12 @@ _ONLY_BY = {"graph": "neat", "table": "q", "lookahead": "td"}  # Kinds of networ
 def inherited_layout(agent: Agent, method: str, spec: Spec) -> Layout:
     """The agent's network, for this game. One that scores each action can take any number of them."""
     layout, needed = agent.layout, _ONLY_BY.get(agent.layout.kind)
+    if method in GUIDED and not (isinstance(layout, Guide) and layout.players == spec.players):
+        raise OutplayError(
+            f"{method} starts from an agent that alphazero or imitate made, for {spec.players} players. To get one,"
+            " train with --method imitate --set teacher=AGENT."
+        )
+    layout = layout if method in GUIDED else policy_of(layout)
     if method != needed and (needed or method in _ONLY_BY.values()):
         fix = f"Use --method {needed or agent.method}, or leave out --from."
         raise OutplayError(

@@ -21,7 +21,7 @@ class Suggestion(NamedTuple):
     reason: str
 
 
-def suggest(runner: Runner) -> Suggestion:
+def suggest(runner: Runner, in_self_play: bool = True) -> Suggestion:
     """It never picks `td`, whose agents cannot act on an observation alone."""
     spec = runner.spec
     if spec.hidden:
@@ -36,6 +36,8 @@ def suggest(runner: Runner) -> Suggestion:
     seen, outcomes = survey(rollouts, _GAMES if runner.expects_speed else _GAMES_WHEN_SLOW, _LONGEST)
     if _is_one_hot(seen) or _has_few_observations(runner, seen):
         return Suggestion("q", "it has few enough positions for a table")
+    if spec.players > 1 and in_self_play and runner.expects_speed and np.median(outcomes.steps) < _LONGEST:
+        return Suggestion("alphazero", "its players take turns with nothing hidden, and a table would be too large")
     if spec.players > 1:
         return Suggestion("ppo", "it has several players, and too many positions for a table")
     if not runner.expects_speed:

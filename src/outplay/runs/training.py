@@ -21,14 +21,13 @@ from outplay.runs.plan import Choices
 from outplay.runs.players import PlayerSource
 from outplay.runs.scores import Evaluation
 from outplay.runs.sitting import Sitting
-from outplay.seeds import Purpose, game_seeds
 
 
 @dataclass(frozen=True)
 class Report:
     """`score` is the agent's on fresh games, and None after Ctrl-C. The totals include earlier sittings of the run.
 
-    If nothing was learned, `advice` says so and gives the likely cause.
+    If nothing was learned, `advice` says so and gives the likely cause. `measures` are a method's own figures.
     """
 
     score: Evaluation | None
@@ -40,6 +39,7 @@ class Report:
     folder: Path | None
     history: list[Row] = dataclasses.field(repr=False)
     advice: str | None = None
+    measures: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 def train(
@@ -73,7 +73,7 @@ def train(
         target: Stop when the champion averages this on fresh games.
         hidden: The sizes of the network's hidden layers.
         activation: relu, tanh or sigmoid.
-        network: dense, recurrent, per-action or conv; or a layout, or a `torch.nn.Module` with an output an action.
+        network: dense, recurrent, per-action, conv or residual; or a layout, or a `torch.nn.Module`.
         vs: Who fills the other seats. The default is self-play.
         start: An agent whose weights a new run starts from.
         rules: For a game that is given by its name or its class.
@@ -104,10 +104,9 @@ def train_with(
         if home:
             task.illustrate(plan, agent, home)
         if ending != "interrupted":
-            seeds = game_seeds(task.scoring_games(plan), plan.seed, Purpose.REPORT)
-            score = Evaluation.of(*task.opposition.outcomes(agent.weights[None], seeds))
+            score = task.score(plan, agent)
             if advice := diagnose(task.opposition, score, done.steps, plan.seed):
                 log.warning("%s", advice)
     totals = done.seconds, done.steps, done.iteration, ending if score else "interrupted"
-    agent.report = Report(score, *totals, task.runner.machine.compiled, home, history, advice)
+    agent.report = Report(score, *totals, task.runner.machine.compiled, home, history, advice, task.measures())
     return agent

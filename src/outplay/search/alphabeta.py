@@ -19,19 +19,20 @@ from outplay.game import Game
 from outplay.native.linker import constant
 from outplay.native.primitives import Ints, bits_float, float_bits, peek, require, select
 from outplay.native.structs import Struct, aligned_zeros
+from outplay.search import valuing
 from outplay.search.deepening import ANY_ACTION, DEEPEST, Deepening, Limits
 from outplay.search.expectimax import Expectimax
 from outplay.search.searcher import DONE, MET_CHANCE, STOP, STOPPED, Analysis, search_kernel, table_bits
 from outplay.search.slots import (
     HAS_HEURISTIC,
     begin_outcomes,
-    estimate,
     first_key,
     good_actions,
     margin,
     second_key,
     was_sampled,
 )
+from outplay.search.valuing import appraisal, consider
 from outplay.settings import setting
 
 TABLE_BITS: int = constant("the logarithm of the table's length, or 0 for no table")
@@ -61,11 +62,15 @@ class AlphaBeta(Deepening):
         bits = self.settings.memory and table_bits(self.settings.memory, ENTRY.itemsize)
         actions = machine.spec.actions
         self._work = Struct(
-            job=(np.int64, 8), moves=(np.int32, (DEEPEST + 1) * actions), history=(np.int64, 2 * actions)
+            job=(np.int64, 8),
+            moves=(np.int32, (DEEPEST + 1) * actions),
+            history=(np.int64, 2 * actions),
+            **valuing.fields_for(self.value),
         )
+        valuing.load(self.value, self._work)
         self._games = machine.games(DEEPEST + 1)
         arrays = self._games, machine.streams(1), machine.scratch(), aligned_zeros(DEEPEST + 1, FRAME)
-        kernel = search_kernel(machine, search, {TABLE_BITS: int(bits)})
+        kernel = search_kernel(machine, search, {TABLE_BITS: int(bits), **valuing.bindings_for(self.value)})
         self._call = kernel(*arrays, self._work, aligned_zeros(1 << int(bits), ENTRY), self.control)
         self._stand_in: Expectimax | None = None
 
@@ -74,7 +79,9 @@ class AlphaBeta(Deepening):
             try:
                 return super()._analyse(machine, match, detailed)
             except _Chance:
-                self._stand_in = Expectimax(1, depth=self.settings.depth, seconds=self.settings.seconds)
+                self._stand_in = Expectimax(
+                    1, depth=self.settings.depth, seconds=self.settings.seconds, value=self.value
+                )
                 self._stand_in._cancelled = self._cancelled
         return self._stand_in.analyse(match, detailed)
 
@@ -136,7 +143,8 @@ def search(games: Any, rngs: Any, scratch: Any, frames: Any, work: Any, table: A
             _note(frame, work, ply, _ending(child, root, ply + 1, scratch) * frame.side)
         elif ply + 1 == depth:
             work.job[HORIZONS] += 1
-            _note(frame, work, ply, _rank(estimate(child, root, scratch)) * frame.side)
+            consider(child, scratch, work)
+            _note(frame, work, ply, _rank(appraisal(child, root, scratch, work)) * frame.side)
         else:
             narrow = frame.tried > 1 and PLAYERS > 1
             side = select(seat == root, 1, -1)

@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from outplay.engine.blame import blaming
+from outplay.engine.copying import copy_game
+from outplay.game import Game
 from outplay.rng import Rng
 
 MOST_DRAWS = 32  # In one move. Later ones are sampled.
@@ -88,3 +91,11 @@ class Enumerator(Rng):
 
     def _rewind(self) -> None:
         self.draws, self.outcomes, self.probability, self.sampled = 0, 1, 1.0, False
+
+
+def involves_chance(position: Game, action: int | None) -> bool:
+    """Whether an action draws anything at random; or with no action, whether `reset` does."""
+    position, rng = copy_game(position), Enumerator()
+    with blaming(position):
+        position.reset(rng) if action is None else position.step(action, rng)
+    return rng.sampled

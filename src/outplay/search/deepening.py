@@ -11,7 +11,9 @@ from outplay.engine.machine import Machine
 from outplay.engine.match import Match
 from outplay.game import Game
 from outplay.search.chance import Enumerator
+from outplay.search.guidance import observing_toolkit
 from outplay.search.searcher import Analysis, Searcher
+from outplay.search.valuing import LearnedValue
 from outplay.settings import setting
 
 DEEPEST = 250
@@ -23,9 +25,17 @@ DEFAULT_SECONDS = 0.5
 class Limits:
     depth: int | None = setting(None, "How many moves to look ahead.", 1, DEEPEST)
     seconds: float | None = setting(None, f"Time for a move. With no depth, {DEFAULT_SECONDS} by default.", 1e-4, 1e6)
+    value: str | None = setting(None, "An agent whose learned value takes the place of the game's heuristic.")
 
 
 class Deepening(Searcher):
+    def __init__(self, threads: int | None = None, **settings: Any) -> None:
+        """The setting `value` is given here as the network itself."""
+        self.value: LearnedValue | None = settings.get("value")
+        super().__init__(threads, **{name: value for name, value in settings.items() if name != "value"})
+        if self.value:
+            self._given, self._toolkit_for = settings, observing_toolkit
+
     def _analyse(self, machine: Machine, match: Match, detailed: bool) -> Analysis:
         depth, deadline, position = self.settings.depth, self._deadline(), match.position()
         self._start(machine, position, match)

@@ -18,13 +18,13 @@ from outplay.game import Game
 from outplay.native.linker import constant
 from outplay.native.primitives import Ints, peek, require
 from outplay.native.structs import Struct, aligned_zeros
+from outplay.search import valuing
 from outplay.search.deepening import ANY_ACTION, DEEPEST, Deepening, Limits
 from outplay.search.searcher import DONE, STOP, STOPPED, Analysis, search_kernel, table_bits
 from outplay.search.slots import (
     HAS_HEURISTIC,
     all_actions,
     begin_outcomes,
-    estimate,
     first_key,
     margin,
     next_outcome,
@@ -32,6 +32,7 @@ from outplay.search.slots import (
     second_key,
     was_sampled,
 )
+from outplay.search.valuing import appraisal, consider
 from outplay.settings import setting
 
 TABLE_BITS: int = constant("the logarithm of the table's length, or 0 for no table")
@@ -71,12 +72,14 @@ class Expectimax(Deepening):
             cutoff=(np.float64, 1),
             moves=(np.int32, levels * machine.spec.actions),
             **dict.fromkeys(("best", "mean"), (np.float64, (levels, players))),
+            **valuing.fields_for(self.value),
         )
+        valuing.load(self.value, self._work)
         self._work.job[SAMPLES] = own.samples
         self._work.cutoff[0] = (0 if own.depth else 1e-4) if own.cutoff is None else own.cutoff
         self._games, self._frames = machine.games(levels), aligned_zeros(levels, FRAME)
         arrays = self._games, machine.streams(levels), machine.scratch(), self._frames, self._work
-        self._call = search_kernel(machine, search, {TABLE_BITS: bits})(
+        self._call = search_kernel(machine, search, {TABLE_BITS: bits, **valuing.bindings_for(self.value)})(
             *arrays, aligned_zeros(1 << bits, entry), self.control
         )
 
@@ -128,8 +131,9 @@ def search(games: Any, rngs: Any, scratch: Any, frames: Any, work: Any, table: A
                 work.best[ply + 1, seat] = _ending(child, seat, scratch)
         elif ply + 1 == work.job[DEPTH] or frame.reach * frame.weight < work.cutoff[0]:
             work.job[GUESSES] += 1
+            consider(child, scratch, work)
             for seat in range(PLAYERS):
-                work.best[ply + 1, seat] = _held(estimate(child, seat, scratch))
+                work.best[ply + 1, seat] = _held(appraisal(child, seat, scratch, work))
         elif not _recall(child, scratch, frames[ply + 1], work, table, ply + 1):
             ply += 1
             _open(child, rngs[ply], scratch, frames[ply], work, ply, frame.reach * frame.weight)

@@ -19,9 +19,10 @@ _ODD = wrap(0x9E3779B97F4A7C15)  # Multiplying by an odd number loses nothing.
 _OTHER_ODD = wrap(0xD6E8FEB86659FD93)
 
 
-def key_bindings(machine: Machine) -> Bindings:
+def key_bindings(machine: Machine, whole_state: bool = False) -> Bindings:
+    """The game's own key may be shared by symmetric positions. `whole_state` is for where they must be told apart."""
     functions: Any = (_scrambled_own_key, _nothing)
-    if not has_hook(machine.game, "search_key"):
+    if whole_state or not has_hook(machine.game, "search_key"):
         functions = (_first_hash, _second_hash) if machine.compiled else (_digest_part(0), _digest_part(1))
     return {slots.first_key: functions[0], slots.second_key: functions[1], slots.KEY_WORDS: key_words(machine)}
 

@@ -4,21 +4,22 @@ import collections
 import math
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from outplay.engine.machine import Binder, Machine
 from outplay.engine.match import Match
+from outplay.native.kernel import Kernel
 from outplay.native.primitives import Ints
 from outplay.native.structs import Struct, aligned_zeros
 from outplay.resources import require_memory
-from outplay.search import tree
+from outplay.search import tree, uct
 from outplay.search.deepening import DEFAULT_SECONDS
 from outplay.search.searcher import Analysis, Searcher, search_kernel
 from outplay.settings import setting
 
-_MOST_SIMULATIONS = 2**31 - 2**20
+MOST_SIMULATIONS = 2**31 - 2**20
 _LEAST_FOR_A_THREAD = 20_000  # A smaller budget is better spent on one tree.
 
 
@@ -37,16 +38,23 @@ class MCTSSettings:
 class MCTS(Searcher):
     """Plays many random games, and more of them after the moves that do well. It needs no heuristic."""
 
-    Settings, deterministic = MCTSSettings, False
+    Settings: ClassVar[Any] = MCTSSettings
+    deterministic, _keeps_tree = False, True
 
     def _set_up(self, machine: Machine) -> None:
-        budget = self.settings.simulations or _MOST_SIMULATIONS
+        budget = self.settings.simulations or MOST_SIMULATIONS
         count = max(min(self.threads, budget // _LEAST_FOR_A_THREAD), 1) if machine.compiled else 1
         require_memory(self.settings.memory * 2**20, "The search's tree", "Lower its memory setting.")
-        fits = int(self.settings.memory * 2**20 / count / (tree.NODE.itemsize + tree.OUTCOME.itemsize // 4))
+        fits = int(
+            self.settings.memory
+            * 2**20
+            / count
+            / (tree.NODE.itemsize + tree.OUTCOME.itemsize // tree.NODES_FOR_AN_OUTCOME)
+        )
         room = max(min(fits, 8 * budget * (machine.spec.actions + 1)), 2 * machine.spec.actions + 4)
-        kernel = search_kernel(machine, tree.simulate)
-        self._trees = [_Tree(machine, kernel, room, self.control) for _ in range(count)]
+        kernel = search_kernel(machine, uct.simulate)
+        fields = tree.work_fields(machine.spec)
+        self._trees = [Tree(machine, kernel, room, self.control, tree.NODE, fields) for _ in range(count)]
         self._history: tuple[int, list[int]] | None = None
         for index, each in enumerate(self._trees):
             each.work.job[tree.BUDGET] = (budget + index) // count
@@ -57,7 +65,7 @@ class MCTS(Searcher):
         seed, moves = self._history or (None, [])
         same_game = seed == match.seed and len(moves) < len(match.moves) and match.moves[: len(moves)] == moves
         for each in self._trees:
-            each.follow(match.moves[len(moves) :] if same_game else None)
+            each.follow(match.moves[len(moves) :] if same_game and self._keeps_tree else None)
             machine.put(each.games, 0, position)
             each.work.job[tree.SEED] = match.dice.integers(2**62)
             each.work.job[tree.MOVES_LEFT] = max(match.spec.max_steps - len(match.moves), 1)
@@ -70,7 +78,7 @@ class MCTS(Searcher):
         """The most visited action, unless a proof says that another is better."""
         visits, totals, proven = collections.Counter[int](), collections.defaultdict[int, float](float), {}
         for each in self._trees:
-            for mean, _, count, _, action, _, proof, plies, _ in each.children(each.root).tolist():
+            for mean, _, count, _, action, _, proof, plies, *_ in each.children(each.root).tolist():
                 visits[action] += count
                 totals[action] += mean * count
                 if proof != tree.UNPROVEN:
@@ -89,17 +97,16 @@ class MCTS(Searcher):
         return found
 
 
-class _Tree:
-    def __init__(self, machine: Machine, kernel: Binder, room: int, control: Ints) -> None:
-        self.work = Struct(
-            job=(np.int64, 8),
-            scale=(np.float64, 3),
-            margins=(np.float64, machine.spec.players),
-            moves=(np.int32, machine.spec.actions),
-            **dict.fromkeys(("path", "seats"), (np.int64, tree.LONGEST_PATH)),
-        )
-        self.games, self.nodes = machine.games(2), aligned_zeros(room, tree.NODE)
-        arrays = self.nodes, aligned_zeros(room // 4 + 1, tree.OUTCOME), control
+class Tree:
+    """`fields` are those of its `work`. The kernel is given `more` after the arguments of `uct.simulate`."""
+
+    def __init__(
+        self, machine: Machine, kernel: Binder, room: int, control: Ints, node: Any, fields: dict[str, Any], *more: Any
+    ) -> None:
+        self.work, self.games, self.nodes = Struct(**fields), machine.games(3), aligned_zeros(room, node)
+        self.work.job[tree.END] = room
+        arrays = self.nodes, aligned_zeros(room // tree.NODES_FOR_AN_OUTCOME, tree.OUTCOME), control, *more
+        self._plant = Kernel(tree.plant).bind(self.work, self.nodes)
         self.call = kernel(self.games, machine.streams(2), machine.scratch(), self.work, *arrays)
 
     @property
@@ -120,11 +127,10 @@ class _Tree:
         index = self.root if moves and job[tree.USED] < len(self.nodes) // 2 else None
         for action in moves or ():
             index = None if index is None else self.child(index, action)
-        if index is None or not self.nodes[index]["count"] or self.nodes[index]["visits"] > _MOST_SIMULATIONS // 2:
-            self.nodes[0] = (0, 0, 0, 0, -1, 0, tree.UNPROVEN, 0, False)
-            self.work.scale[tree.LEAST :] = np.inf, -np.inf
-            job[tree.USED], job[tree.SALT], index = 1, job[tree.SALT] + 1, 0
-        job[tree.ROOT] = index
+        if index is None or not self.nodes[index]["count"] or self.nodes[index]["visits"] > MOST_SIMULATIONS // 2:
+            self._plant()
+        else:
+            job[tree.ROOT] = index
 
     def line(self, action: int) -> list[int]:
         actions, index = [action], self.child(self.root, action)

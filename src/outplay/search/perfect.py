@@ -90,6 +90,11 @@ class Perfect(Searcher):
 
         return self._on(match.runner, find)
 
+    def best_actions(self, match: Match) -> tuple[list[int], float]:
+        """All of them, and the mover's value."""
+        verdict = self._on(match.runner, lambda machine: self._judge(machine, match.position(), "best"))
+        return verdict.best, verdict.value
+
     def outcome_after(self, match: Match, action: int) -> float:
         """A number with the sign of the mover's value, once it has played `action`."""
 
@@ -136,11 +141,7 @@ class Perfect(Searcher):
         self.prepare(match.runner)
         if match.legal.sum() == 1:
             return int(match.legal.argmax())
-        return int(
-            match.dice.choice(
-                self._on(match.runner, lambda machine: self._judge(machine, match.position(), "best")).best
-            )
-        )
+        return int(match.dice.choice(self.best_actions(match)[0]))
 
     def _analyse(self, machine: Machine, match: Match, detailed: bool) -> Analysis:
         before, position = self.nodes, match.position()

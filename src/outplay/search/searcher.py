@@ -65,6 +65,7 @@ class Searcher(abc.ABC):
         self._pool = concurrent.futures.ThreadPoolExecutor(self.threads, "outplay")
         self._cancelled = threading.Event()
         self._machine: Machine | None = None
+        self._toolkit_for = toolkit_for
 
     def twin(self, threads: int) -> Self:
         """The same player, for another thread."""
@@ -102,7 +103,7 @@ class Searcher(abc.ABC):
                 self._machine = machine
             return work(machine)
 
-        return runner.companion(toolkit_for).run(prepared)
+        return runner.companion(self._toolkit_for).run(prepared)
 
     def _run(self, calls: Sequence[Callable[[], int]], deadline: float = math.inf, race: bool = False) -> list[int]:
         """Run kernels until they finish or the clock reaches `deadline`. In a `race`, the first to finish stops all."""

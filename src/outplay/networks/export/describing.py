@@ -12,6 +12,7 @@ from outplay.networks.export.program import Program, Vector
 from outplay.networks.graph import BIAS, Graph, Link
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom
+from outplay.networks.residual import Residual
 from outplay.networks.table import Table
 
 
@@ -26,7 +27,7 @@ def describe(program: Program, x: Vector, layout: Layout, weights: Floats) -> Ve
             return program.look_up(x, *_sorted_rows(layout, weights))
         case Convolutional():
             return _convolutional(program, x, layout, weights)
-        case Custom():
+        case Custom() | Residual():
             (runner := layout.runner())(weights, np.zeros((1, layout.inputs), np.float32))  # This loads the weights.
             return program.run_module(x, runner.module, layout.shape, layout.outputs)
     raise OutplayError(f"A {layout} network cannot be exported. Train one by ppo, dqn, q or evolution.")

@@ -19,7 +19,7 @@ Line = tuple[int, list[str]]
 
 def read_table(path: Path) -> Table:
     """Blank rows, and titles above the table, are passed over."""
-    lines = _lines(path, _text(path))
+    lines = read_lines(path, read_text(path))
     if not lines:
         raise OutplayError(f"{path} is empty.")
     width = collections.Counter(len(cells) for _, cells in reversed(lines)).most_common(1)[0][0]
@@ -56,7 +56,7 @@ def _inert(cell: object) -> object:
     return "'" * (is_formula and not _PLAIN_NUMBER.fullmatch(cell)) + cell.replace("\r", "\n")
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
     import charset_normalizer
 
     if path.stat().st_size > MOST_BYTES:
@@ -67,7 +67,7 @@ def _text(path: Path) -> str:
     return text
 
 
-def _lines(path: Path, text: str) -> list[Line]:
+def read_lines(path: Path, text: str) -> list[Line]:
     """Each row that is not blank, with the line that it starts on."""
     import clevercsv
 

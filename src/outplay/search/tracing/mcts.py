@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from outplay.engine.copying import copy_game
-from outplay.search import tree
+from outplay.search import tree, uct
 from outplay.search.tracing.trace import ROOT, counted, number
 from outplay.search.tracing.watcher import Real, Watcher
 
 
 class TreeWatcher(Watcher):
     def hooks(self) -> dict[Real, Callable[..., Any]]:
-        return {tree.simulate: self._simulate, tree._descend: self._descend, tree._back_up: self._back_up}
+        return {uct.simulate: self._simulate, uct._descend: self._descend, tree.back_up: self._back_up}
 
     def _simulate(self, real: Real, games: Any, *others: Any) -> int:
         self._known: dict[int, int] = {}  # Our node for each of the kernel's.

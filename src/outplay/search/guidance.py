@@ -1,0 +1,103 @@
+"""Asking a `Guide` about a batch of positions, from a kernel.
+
+The kernel writes observations to rows of `mind.inputs`, lists those rows in `mind.asking`, and reads the same rows of
+`mind.answers`. A dense network answers inside the kernel. For any other, the kernel returns ASKING and is called again.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from outplay.engine import operations
+from outplay.engine.machine import Toolkit
+from outplay.engine.slots import ACTIONS, INPUTS, PLAYERS, observe
+from outplay.game import Game
+from outplay.native.linker import Bindings, constant, native
+from outplay.native.primitives import Floats
+from outplay.native.structs import Struct
+from outplay.networks.batches import batches_for
+from outplay.networks.dense import Dense
+from outplay.networks.guide import Guide
+from outplay.networks.layout import BLOCK, FIRST_OUTPUT, OUTPUTS, compute
+from outplay.search.toolkit import toolkit_for
+
+IN_KERNEL: bool = constant("whether the network runs inside the kernel")
+DISCOUNT: float = constant("what a gain is worth one move later")
+ASKING = -1  # What a kernel returns when it needs answers.
+_CHUNK = 32
+
+
+def observing_toolkit(game: Game) -> Toolkit:
+    """A search's operations, and what a network needs."""
+    search = toolkit_for(game)
+    return search._replace(operations=search.operations | {"observe": operations.observe})
+
+
+class Mind:
+    """One thread's copy of a guide, with room for `rows` positions. `memory` is what a kernel takes as `mind`."""
+
+    def __init__(self, guide: Guide, rows: int) -> None:
+        network = guide.network
+        in_kernel = isinstance(network, Dense)
+        self.memory = mind = Struct(
+            asked=(np.int64, 1),
+            stake=(np.float64, 1),
+            asking=(np.int64, rows),
+            inputs=(np.float32, rows * network.inputs),
+            answers=(np.float32, rows * network.outputs),
+            units=(np.float32, network.units + BLOCK),
+            active=(np.int32, network.units),
+            weights=(np.float32, network.weights + BLOCK if in_kernel else 1),
+        )
+        self.bindings: Bindings = {**network.bindings(), IN_KERNEL: in_kernel, DISCOUNT: guide.discount}
+        self._inputs, self._answers = mind.inputs.reshape(rows, -1), mind.answers.reshape(rows, -1)
+        zeros = np.zeros(network.weights, np.float32)
+        self._batches = None if in_kernel else batches_for(network, zeros, min(rows, _CHUNK))
+
+    def load(self, weights: Floats) -> None:
+        (self._batches or self.memory).weights[: len(weights) - 1] = weights[:-1]
+        self.memory.stake[0], self.memory.asked[0] = weights[-1], 0
+
+    def serve(self, call: Callable[[], int]) -> int:
+        """Run a kernel, and answer it for as long as it asks."""
+        while (status := call()) == ASKING:
+            assert self._batches
+            rows, size = self.memory.asking[: self.memory.asked[0]], self._batches.capacity
+            whole = np.resize(rows, -(-len(rows) // size) * size)  # PyTorch's sums depend on the size of a batch.
+            self._answers[rows] = self._batches.predict(self._inputs, whole)[: len(rows)]
+        return status
+
+
+def ask(game: Any, scratch: Any, mind: Any, row: int) -> None:
+    for i in range(row * INPUTS, (row + 1) * INPUTS):
+        mind.inputs[i] = 0
+    observe(game, mind.inputs, row * INPUTS, 1, scratch)
+    mind.asking[mind.asked[0]] = row
+    mind.asked[0] += 1
+
+
+@native
+def answer(mind: Any) -> int:
+    """Row by row, since most of a network's units are zero, and skipping them beats a matrix product."""
+    for place in range(mind.asked[0]):
+        row = mind.asking[place]
+        for i in range(INPUTS):
+            mind.units[i] = mind.inputs[row * INPUTS + i]
+        compute(mind.weights, 0, mind.units, mind.active)
+        for j in range(OUTPUTS):
+            mind.answers[row * OUTPUTS + j] = mind.units[FIRST_OUTPUT + j]
+    return 0
+
+
+def expected_gain(mind: Any, row: int, seat: int, seat_to_move: int) -> float:
+    """The margin that the network expects a seat to add."""
+    later = (seat + PLAYERS - seat_to_move) % PLAYERS
+    value = mind.stake[0] * squashed(mind.answers[row * OUTPUTS + ACTIONS + later * (PLAYERS > 2)])
+    return -value if PLAYERS == 2 and later == 1 else value
+
+
+def squashed(output: float) -> float:
+    """tanh, by a formula that is quicker than the library's."""
+    return 2 / (1 + math.exp(min(-2.0 * output, 100.0))) - 1
