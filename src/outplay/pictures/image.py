@@ -41,6 +41,10 @@ def to_image(canvas: Canvas, footer: Sequence[str]) -> Image.Image:
 
 
 def write_gif(path: Path, frames: Sequence[Image.Image], frames_per_second: float) -> None:
+    write_atomically(path, to_gif(frames, frames_per_second))
+
+
+def to_gif(frames: Sequence[Image.Image], frames_per_second: float) -> bytes:
     size = max(frame.width for frame in frames), max(frame.height for frame in frames)
     first, *rest = (frame.crop((0, 0, *size)).quantize(64, Image.Quantize.FASTOCTREE) for frame in frames)
     durations = [max(round(1000 / frames_per_second), 20)] * len(rest) + [_LAST_FRAME_MS]
@@ -52,7 +56,7 @@ def write_gif(path: Path, frames: Sequence[Image.Image], frames_per_second: floa
         duration=durations if rest else durations[0],
         loop=0,
     )
-    write_atomically(path, data.getvalue())
+    return data.getvalue()
 
 
 @functools.cache

@@ -15,7 +15,9 @@ from rich.live import Live
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.pictures.image import write_gif
+from outplay.files import write_atomically
+from outplay.pictures import notebook
+from outplay.pictures.image import to_gif
 from outplay.runs import archive
 from outplay.runs.catalog import GameSource
 from outplay.runs.players import PlayerSource, seat_opponents
@@ -39,6 +41,10 @@ class Replay:
     def of(cls, match: Match) -> "Replay":
         return cls(match.seed, [match.spec.names[action] for action in match.moves], match.scores.tolist())
 
+    def _repr_html_(self) -> str:
+        scores = " : ".join(f"{score:g}" for score in self.scores)
+        return notebook.card(f"{len(self.moves):,} moves, score {scores}, seed {self.seed}")
+
 
 def new_match(runner: Runner, seed: int | None) -> Match:
     return Match(runner, secrets.randbelow(1_000_000) if seed is None else checked_seed(seed))
@@ -58,7 +64,9 @@ def watch(
     compiled: bool = True,
     console: Console | None = None,
 ) -> Replay:
-    """Show `agent` playing one game, or save it as a GIF. Where there is no terminal, only the end is printed.
+    """Show `agent` playing one game, or save it as a GIF. A notebook shows it inline.
+
+    Where there is neither a terminal nor a notebook, only the end is printed.
 
     Args:
         vs: Who fills the other seats. The default is random play.
@@ -68,16 +76,20 @@ def watch(
     if fps is not None and not 0 < fps < 1e6:
         raise OutplayError(f"fps must be a number above 0, not {fps}.")
     made, (player, opponent) = seat_opponents(game, rules, vs, agent, threads=threads)
+    inline = console is None and notebook.is_open()
     match, console = new_match(Runner(made, compiled), seed), console or Console()
     seat = whole_number("seat", seat, 0, match.spec.players - 1)
     moves = list(match.play([player if each == seat else opponent for each in range(match.spec.players)]))
     replay = Replay.of(match)
-    stride = 1 if fps and gif is None else len(moves) // MOST_FRAMES + 1
+    stride = 1 if fps and gif is None and not inline else len(moves) // MOST_FRAMES + 1
     rate = fps or min(max(len(moves) / stride / _SECONDS_TO_WATCH, 2), 30)
-    if gif is not None:
-        frames = [scene.image() for scene in _scenes(match, moves, stride, player)]
-        with archive.writing(Path(gif)):
-            write_gif(Path(gif).expanduser(), frames, rate)
+    if gif is not None or inline:
+        film = to_gif([scene.image() for scene in _scenes(match, moves, stride, player)], rate)
+        if gif is not None:
+            with archive.writing(Path(gif)):
+                write_atomically(Path(gif).expanduser(), film)
+        if inline:
+            notebook.show(notebook.card(type(made).__name__, pictures=[film]))
     elif console.is_terminal:
         with Live(console=console, auto_refresh=False) as live:
             for scene, due in zip(_scenes(match, moves, stride, player), itertools.count(time.monotonic(), 1 / rate)):
