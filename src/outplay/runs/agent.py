@@ -17,6 +17,7 @@ from outplay.networks.modules import Custom
 from outplay.networks.network import Network
 from outplay.runs import archive
 from outplay.runs.identity import GameIdentity
+from outplay.runs.progress import run_card
 from outplay.search.guided import Guided, GuidedSettings
 from outplay.settings import make_settings
 
@@ -49,6 +50,11 @@ class Agent(NetworkPlayer):
 
     def __repr__(self) -> str:
         return f"<Agent for {self.game.name if self.game else 'any game'}: {self.layout}, by {self.method}>"
+
+    def _repr_html_(self) -> str:
+        report = self.report
+        lines = [f"Score: {report.score}."] if report and report.score else []
+        return run_card(repr(self)[1:-1], lines, report.history if report else [])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_searcher"}

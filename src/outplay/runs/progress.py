@@ -1,4 +1,4 @@
-"""Showing a run on standard error: a live curve on a terminal, and a line every few seconds elsewhere."""
+"""Showing a run: a live curve in a notebook or on a terminal, and elsewhere a line every few seconds."""
 
 import contextlib
 import sys
@@ -6,25 +6,38 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from outplay.pictures import notebook
 from outplay.runs.folder import Checkpoint, Row
 
-_SECONDS_BETWEEN_FRAMES, _SECONDS_BETWEEN_LINES = 0.2, 5.0
+_SECONDS_BETWEEN_FRAMES, _SECONDS_BETWEEN_PICTURES, _SECONDS_BETWEEN_LINES = 0.2, 0.5, 5.0
+_MOST_SHOWING = 0.05  # As a share of the time.
 _CURVE_ROWS, _CURVE_COLUMNS = 8, 64
 _BARS = " ▁▂▃▄▅▆▇█"
 
 
 @contextlib.contextmanager
 def show_progress(
-    start: Checkpoint, history: list[Row], wanted: bool, measures: Callable[[], dict[str, float]] = dict
+    start: Checkpoint, history: list[Row], wanted: bool | None, measures: Callable[[], dict[str, float]] = dict
 ) -> Iterator[Callable[[Row], None]]:
-    """Gives the function to call after each iteration."""
-    if not wanted:
+    """Gives the function to call after each iteration. Left open, `wanted` is true only in a notebook."""
+    if not (notebook.is_open() if wanted is None else wanted):
         yield lambda row: None
         return
     budget = start.budget
     limits = {"{:g} s": budget.seconds, "{:,} iterations": budget.iterations, "a score of {:g}": budget.target}
     until = " or ".join(form.format(limit) for form, limit in limits.items() if limit is not None)
-    print(f"Training {start.plan.announcement()}, up to {until}.", file=sys.stderr)
+    opening = f"Training {start.plan.announcement()}, up to {until}."
+    if notebook.is_open():
+        update = notebook.show(notebook.card(opening))
+
+        def draw(row: Row) -> None:
+            update(run_card(opening, _status(row, measures()).splitlines(), history))
+
+        yield _every(_SECONDS_BETWEEN_PICTURES, draw, at_once=False)
+        if history:
+            draw(history[-1])
+        return
+    print(opening, file=sys.stderr)
     if not sys.stderr.isatty():
         yield _every(_SECONDS_BETWEEN_LINES, lambda row: print(_status(row, measures()), file=sys.stderr))
         return
@@ -38,14 +51,27 @@ def show_progress(
             live.update(_frame(history, columns, measures()))
 
 
-def _every(seconds: float, action: Callable[[Row], None]) -> Callable[[Row], None]:
-    due = 0.0
+def learning_curve(history: list[Row], title: str) -> bytes:
+    """A PNG."""
+    from outplay.pictures.chart import line_picture
+
+    lines = {name: [getattr(row, name) for row in history] for name in ("challenger", "training", "champion")}
+    return line_picture(title, "iteration", [row.iteration for row in history], lines)
+
+
+def run_card(title: str, lines: list[str], history: list[Row]) -> str:
+    """HTML for a notebook."""
+    return notebook.card(title, lines, [learning_curve(history, "Scores in training")] if history else [])
+
+
+def _every(seconds: float, action: Callable[[Row], None], at_once: bool = True) -> Callable[[Row], None]:
+    due = 0.0 if at_once else time.monotonic() + seconds
 
     def sometimes(row: Row) -> None:
         nonlocal due
         if (now := time.monotonic()) >= due:
-            due = now + seconds
             action(row)
+            due = now + max(seconds, (time.monotonic() - now) / _MOST_SHOWING)
 
     return sometimes
 

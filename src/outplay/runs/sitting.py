@@ -11,13 +11,14 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
+from outplay.files import write_atomically
 from outplay.native.primitives import Floats
 from outplay.runs import archive, folder
 from outplay.runs.budget import Budget
 from outplay.runs.folder import Checkpoint, Row, RunFolder
 from outplay.runs.generations import Generations
 from outplay.runs.loop import Ending, Judge, Loop, Trainer
-from outplay.runs.progress import show_progress
+from outplay.runs.progress import learning_curve, show_progress
 
 NEW_FOLDER: Any = object()  # For `out`: the next free folder under runs/.
 Plan = TypeVar("Plan", bound=folder.Plan)
@@ -67,7 +68,7 @@ class Sitting:
     budget: Budget
     out: str | os.PathLike[str] | None = None
     resume: bool = False
-    progress: bool = False
+    progress: bool | None = False
     observer: Callable[[Checkpoint, list[Row]], None] | None = None  # Called after each iteration, with the history.
 
     def run(self, task: Task[Plan]) -> tuple[Plan, Finish]:
@@ -129,8 +130,5 @@ class Sitting:
 
 
 def _draw_curve(path: Path, history: list[Row], title: str) -> None:
-    from outplay.pictures.chart import line_chart
-
-    lines = {name: [getattr(row, name) for row in history] for name in ("challenger", "training", "champion")}
     with archive.writing(path):
-        line_chart(path, title, "iteration", [row.iteration for row in history], lines)
+        write_atomically(path, learning_curve(history, title), durable=False)

@@ -59,7 +59,7 @@ def train(
     threads: int | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
-    progress: bool = False,
+    progress: bool | None = None,
     compiled: bool = True,
     **settings: Any,
 ) -> Agent:
@@ -79,7 +79,7 @@ def train(
         rules: For a game that is given by its name or its class.
         out: A folder for the agent, checkpoints and history. Without it nothing is written.
         resume: Go on with the run in `out`.
-        progress: Show the learning curve on standard error.
+        progress: Show the learning curve as it grows. By default, only in a notebook.
         compiled: False runs the game as plain Python, where a debugger can follow it.
         **settings: The method's own settings.
     """

@@ -19,6 +19,7 @@ from outplay.runs.classifying.grading import Grade
 from outplay.runs.classifying.scaler import Scaler
 from outplay.runs.classifying.schema import Schema
 from outplay.runs.classifying.sources import data_from
+from outplay.runs.progress import run_card
 from outplay.supervised.chunks import Chunks, one_blas_thread
 from outplay.supervised.features.front_end import FrontEnd, front_end_named
 from outplay.supervised.method import Picture
@@ -52,6 +53,11 @@ class Classifier:
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.classes)} classes, by {self.method}>"
+
+    def _repr_html_(self) -> str:
+        report = self.report
+        lines = [f"Test accuracy: {report.test}.", *report.notes] if report and report.test else []
+        return run_card(repr(self)[1:-1], lines, report.history if report else [])
 
     def predict(self, data: Any, *, threads: int | None = None) -> NDArray[Any]:
         """A label for each example, as it was written in training."""

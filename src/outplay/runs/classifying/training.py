@@ -72,7 +72,7 @@ def classify(
     threads: int | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
-    progress: bool = False,
+    progress: bool | None = None,
     **settings: Any,
 ) -> Classifier:
     """Learn from labelled examples. The classifier's `report` has its accuracy. Ctrl-C ends training and keeps it.
@@ -93,7 +93,7 @@ def classify(
         target: Stop at this accuracy on the validation examples.
         out: A folder for the classifier, checkpoints, history and pictures. Without it nothing is written.
         resume: Go on with the run in `out`.
-        progress: Show notes and the learning curve on standard error.
+        progress: Show notes and the learning curve. By default, only the curve, and only in a notebook.
         **settings: The method's own settings.
     """
     ignore = [ignore] if isinstance(ignore, str | int) else ignore
@@ -114,7 +114,7 @@ def classify_with(data: Data, choices: Choices, sitting: Sitting, threads: int |
     """`classify`, with settings kept apart from the other arguments, whose names a user may type as one."""
     if sitting.budget.target is not None and not 0 < sitting.budget.target <= 1:
         raise OutplayError(f"target is an accuracy from 0 to 1, such as 0.95, not {sitting.budget.target:g}.")
-    task = _ExamplesTask(data, choices, threads, sitting.progress)
+    task = _ExamplesTask(data, choices, threads, bool(sitting.progress))
     if not sitting.resume and sitting.budget == Budget():
         sitting = dataclasses.replace(sitting, budget=task.usual_budget())
     plan, (done, history, ending, home) = sitting.run(task)
