@@ -14,8 +14,10 @@ from outplay.engine.survey import survey
 from outplay.native.kernel import Kernel
 from outplay.networks.choosing import FRACTIONS
 from outplay.networks.graph import BIAS
+from outplay.networks.guide import Guide
 from outplay.networks.modules import Custom
 from outplay.networks.network import Network
+from outplay.networks.residual import Residual
 from outplay.networks.table import Table, enter, key_of
 
 COUNT, ROUNDING = 10_000, 1e-4
@@ -131,6 +133,16 @@ def test_td_exports_its_values_alone(where):
     cases = Cases(np.zeros(100), np.ones((100, 1), bool), np.float32(seen))
     found = run_exported(agent, cases, where, chooses=False)
     assert_alike(found, np.column_stack([np.full(100, -1), values]), cases, where)
+
+
+@pytest.mark.parametrize("where", ["onnx", "gcc", "js", "py"])
+def test_an_agent_that_searches_exports_its_policy_alone(where):
+    guide, rng = Guide(Residual((2, 2, 3), 4, channels=2, blocks=2), players=2), np.random.default_rng(0)
+    agent = op.Agent(guide, rng.normal(0, 0.3, guide.weights), None, "alphazero")
+    cases = Cases(np.zeros(100), np.ones((100, 4), bool), np.float32(rng.normal(size=(100, 12))))
+    expected = np.array([[agent.act(seen), *agent.outputs(seen)] for seen in cases.observations])
+    assert_alike(run_exported(agent, cases, where), expected, cases, where)
+    assert "network alone" in op.export(agent, "other.h").notes[0]
 
 
 def test_a_module_of_your_own_goes_to_onnx_only():

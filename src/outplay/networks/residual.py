@@ -13,7 +13,7 @@ from outplay.native.primitives import Floats
 from outplay.networks.dense import MOST_LAYERS, MOST_WEIGHTS
 from outplay.networks.modules import LayeredLayout
 
-_HEAD_CHANNELS, _HEAD_UNITS = 8, 128
+HEAD_CHANNELS, HEAD_UNITS = 8, 128
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Residual(LayeredLayout):
     @functools.cached_property
     def _layers(self) -> list[tuple[int, int]]:
         planes, places, width = self.shape[0], math.prod(self.shape[1:]), self.channels
-        head = [(width, _HEAD_CHANNELS), (_HEAD_CHANNELS * places, _HEAD_UNITS), (_HEAD_UNITS, self.last)]
+        head = [(width, HEAD_CHANNELS), (HEAD_CHANNELS * places, HEAD_UNITS), (HEAD_UNITS, self.last)]
         return [(9 * planes, width), *[(9 * width, width)] * (2 * self.blocks), *head]
 
     def with_outputs(self, count: int) -> "Residual":

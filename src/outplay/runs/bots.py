@@ -17,7 +17,8 @@ from outplay.runs.players import make_player
 
 Exportable = Agent | Classifier | str | os.PathLike[str]
 _WITHOUT_SEARCH = (
-    "This agent searches, and the file holds its policy alone. It plays as the agent does with simulations=0."
+    "This agent searches, and the file holds its network alone: the policy, without the search. So it plays as the"
+    " agent does with simulations=0, which is weaker."
 )
 
 

@@ -1,6 +1,7 @@
 """Each kind of network, as steps of a program."""
 
 import collections
+import functools
 import math
 
 import numpy as np
@@ -11,8 +12,8 @@ from outplay.networks.dense import Dense
 from outplay.networks.export.program import Program, Vector
 from outplay.networks.graph import BIAS, Graph, Link
 from outplay.networks.layout import Layout
-from outplay.networks.modules import Convolutional, Custom
-from outplay.networks.residual import Residual
+from outplay.networks.modules import Convolutional, Custom, LayeredLayout
+from outplay.networks.residual import HEAD_CHANNELS, HEAD_UNITS, Residual
 from outplay.networks.table import Table
 
 
@@ -26,8 +27,10 @@ def describe(program: Program, x: Vector, layout: Layout, weights: Floats) -> Ve
         case Table():
             return program.look_up(x, *_sorted_rows(layout, weights))
         case Convolutional():
-            return _convolutional(program, x, layout, weights)
-        case Custom() | Residual():
+            return _convolutional(program, x, layout, _Layers(program, layout, weights))
+        case Residual():
+            return _residual(program, x, layout, _Layers(program, layout, weights))
+        case Custom():
             (runner := layout.runner())(weights, np.zeros((1, layout.inputs), np.float32))  # This loads the weights.
             return program.run_module(x, runner.module, layout.shape, layout.outputs)
     raise OutplayError(f"A {layout} network cannot be exported. Train one by ppo, dqn, q or evolution.")
@@ -88,20 +91,40 @@ def _sorted_rows(layout: Table, weights: Floats) -> tuple[np.ndarray, Floats]:
     return np.insert(keys[order], 0, 0), np.insert(rows[order], 0, 0, 0)
 
 
-def _convolutional(program: Program, x: Vector, layout: Convolutional, weights: Floats) -> Vector:
-    shape, at = layout.shape, 0
+class _Layers:
+    """Adds the layers of a PyTorch network to a program, taking their weights in turn. `shape` is that of the maps."""
 
-    def take(*lengths: int) -> Floats:
-        nonlocal at
-        start, at = at, at + math.prod(lengths)
-        return weights[start:at].reshape(lengths)
+    def __init__(self, program: Program, layout: LayeredLayout, weights: Floats) -> None:
+        self._program, self._left, self.shape = program, weights, layout.shape
 
-    for channels, side, stride in layout.convolutions:
-        x, shape = program.convolve(x, shape, take(channels, shape[0], side, side), take(channels), stride, stride == 1)
-        x = program.apply(layout.activation, x)
-    if layout.waves:
-        down, across = (np.cos(np.outer(np.arange(n) + 0.5, np.arange(layout.waves)) * np.pi / n) for n in shape[1:])
+    def convolve(self, x: Vector, channels: int, side: int, stride: int = 1) -> Vector:
+        filters, biases = self._take(channels, self.shape[0], side, side), self._take(channels)
+        x, self.shape = self._program.convolve(x, self.shape, filters, biases, stride, padded=stride == 1)
+        return x
+
+    def dense(self, x: Vector, size: int) -> Vector:
+        return self._program.dense(x, self._take(size, x.size).T, self._take(size))
+
+    def _take(self, *lengths: int) -> Floats:
+        taken, self._left = np.split(self._left, [math.prod(lengths)])
+        return taken.reshape(lengths)
+
+
+def _convolutional(program: Program, x: Vector, layout: Convolutional, layers: _Layers) -> Vector:
+    for stage in layout.convolutions:
+        x = program.apply(layout.activation, layers.convolve(x, *stage))
+    if count := layout.waves:
+        down, across = (np.cos(np.outer(np.arange(n) + 0.5, np.arange(count)) * np.pi / n) for n in layers.shape[1:])
         x = program.normalise(program.dense(x, np.kron(down, across)))
     for size in layout.hidden:
-        x = program.apply(layout.activation, program.dense(x, take(size, x.size).T, take(size)))
-    return program.dense(x, take(layout.last, x.size).T, take(layout.last))
+        x = program.apply(layout.activation, layers.dense(x, size))
+    return layers.dense(x, layout.last)
+
+
+def _residual(program: Program, x: Vector, layout: Residual, layers: _Layers) -> Vector:
+    relu = functools.partial(program.apply, "relu")
+    x = relu(layers.convolve(x, layout.channels, 3))
+    for channels in layout.hidden:
+        x = relu(program.add(x, layers.convolve(relu(layers.convolve(x, channels, 3)), channels, 3)))
+    x = relu(layers.convolve(x, HEAD_CHANNELS, 1))
+    return layers.dense(relu(layers.dense(x, HEAD_UNITS)), layout.last)

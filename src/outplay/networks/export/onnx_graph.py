@@ -21,7 +21,7 @@ class OnnxGraph:
         self.nodes: list[Any] = []
         self.tensors: list[Any] = []
 
-    def add(self, step: Step) -> None:
+    def append(self, step: Step) -> None:
         arguments = [each.name if isinstance(each, Vector) else each for each in step.arguments]
         getattr(self, step.operation)(*arguments)
         self.nodes[-1].output[0] = step.result.name
@@ -68,6 +68,9 @@ class OnnxGraph:
 
     def pick(self, x: str, places: Constant) -> None:
         self.node("Gather", x, places, axis=1)
+
+    def add(self, first: str, second: str) -> None:
+        self.node("Add", first, second)
 
     def join(self, first: str, second: str, length: int) -> None:
         self.node("Concat", first, second, axis=1)

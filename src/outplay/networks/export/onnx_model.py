@@ -24,7 +24,7 @@ def onnx_model(bot: Bot, file: Path) -> bytes:
     flat = graph.node("Flatten", "observation")
     for step in program.steps:
         arguments = tuple(flat if each is program.observation else each for each in step.arguments)
-        graph.add(step._replace(arguments=arguments))
+        graph.append(step._replace(arguments=arguments))
     graph.node("Identity", program.outputs.name, named="outputs")
     if bot.choice:
         inputs["legal"] = bool, actions

@@ -74,6 +74,9 @@ class Program:
             return x
         return self._step("pick", len(places), x, self._constant("places", places.astype(np.int32)))
 
+    def add(self, first: Vector, second: Vector) -> Vector:
+        return self._step("add", first.size, first, second)
+
     def join(self, first: Vector, second: Vector) -> Vector:
         return self._step("join", first.size + second.size, first, second, first.size)
 
