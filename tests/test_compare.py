@@ -54,7 +54,7 @@ def test_trials_that_all_end_alike():
 
 
 def test_a_method_takes_settings_and_a_network():
-    choices = choices_for("ga:hidden=8,4,population=50:activation=tanh", {"population": "9", "games": "2"})
+    choices, _ = choices_for("ga:hidden=8,4,population=50,activation=tanh", {"population": "9", "games": "2"})
     assert (choices.method, choices.hidden, choices.activation) == ("ga", "8,4", "tanh")
     assert choices.settings == {"population": "50", "games": "2"}
 
@@ -125,6 +125,16 @@ def test_a_method_that_gives_up_does_not_stop_the_others():
         op.compare("cartpole", "q", trials=2, **QUICK | {"steps": 100_000})
 
 
+def test_an_agent_that_searches_is_scored_as_eval_would_unless_told_otherwise():
+    methods = ["alphazero:hidden=8", "imitate:teacher=mcts:simulations=5,hidden=8", "alphazero:hidden=8,search=0"]
+    comparison = op.compare("tictactoe", methods, trials=2, iterations=1, games=4, threads=1, out="race")
+    assert [note.split()[0] for note in comparison.notes if "searches" in note] == methods[:1]
+    for method, row in zip(methods, rows_of("race/trials.csv"), strict=False):
+        agent = comparison.agents[method][0]
+        assert agent.searches == (method == methods[0])
+        assert op.evaluate(agent, "tictactoe", games=4, seed=int(row["seed"])).mean == float(row["score"])
+
+
 def test_trials_travel_as_data_and_may_come_back_in_any_order(monkeypatch):
     def far_away(function, jobs):
         for job in reversed(list(jobs)):
@@ -159,6 +169,7 @@ def test_a_judge_scores_what_self_play_learned_and_must_stay_the_same():
         ("ga,ga", "given twice"),
         ("ga,", "needs a name"),
         ("ga:populaton=5", "Did you mean 'population'?"),
+        ("ga:search=9", "Only those of alphazero and imitate can search"),
         ("ga:50", "NAME=VALUE"),
         ("ga q --set population=50", "For q: Unknown setting"),
         ("ga --trials 1", "trials must be a whole number from 2"),

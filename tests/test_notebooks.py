@@ -14,7 +14,7 @@ from PIL import Image
 
 from outplay.pictures import notebook
 
-GAME = '''
+GAME = """
 import outplay as op
 
 class Walk(op.Game):
@@ -26,7 +26,7 @@ class Walk(op.Game):
 
     def observe(self, out):
         out[0] = 1
-'''
+"""
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ from outplay.settings import parse_pairs, whole_number
 
 Unit = Literal["seconds", "steps", "iterations"]
 MOST_METHODS, MOST_TRIALS = 40, 1000
-_BEFORE_A_SETTING = re.compile(r"[,:](?=\s*[\w-]+\s*=)")  # Any other comma is part of a value, as in hidden=64,64.
+_BEFORE_A_SETTING = re.compile(r",(?=\s*[\w-]+\s*=)")  # Any other comma is part of a value, as in hidden=64,64.
 
 
 class Allowance(NamedTuple):
@@ -42,7 +42,10 @@ class Allowance(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """`options` are for every method. `opponents` has, by role, what was typed and a mark to know it by."""
+    """`options` are for every method. `opponents` has, by role, what was typed and a mark to know it by.
+
+    `searching` has the methods whose agents search as they are scored.
+    """
 
     game: GameIdentity
     methods: list[str]
@@ -54,6 +57,7 @@ class Design:
     threads: int
     compiled: bool
     opponents: dict[str, list[str | None]]
+    searching: list[str]
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Design":
@@ -98,11 +102,15 @@ def as_text(options: Mapping[str, Any]) -> dict[str, str]:
     return typed | ({"hidden": ",".join(map(str, hidden_sizes(options["hidden"])))} if "hidden" in options else {})
 
 
-def choices_for(method: str, shared: Mapping[str, str]) -> Choices:
-    """From text such as `ga:population=50,hidden=8,8`, whose own options outrank the shared ones."""
+def choices_for(method: str, shared: Mapping[str, str]) -> tuple[Choices, dict[str, str]]:
+    """From text such as `ga:population=50,hidden=8,8`, whose own options outrank the shared ones.
+
+    Also gives the settings for its agent's search, of which `search=N` is the simulations.
+    """
     name, _, typed = method.partition(":")
     settings = {**shared, **parse_pairs(filter(str.strip, _BEFORE_A_SETTING.split(typed)), f"{name}:")}
     if not name.strip():
         raise OutplayError("A method needs a name. See `outplay list`.")
     hidden, activation, network = (settings.pop(option, None) for option in ("hidden", "activation", "network"))
-    return Choices(name.strip(), settings, hidden, activation, network)
+    search = {"simulations": settings.pop("search")} if "search" in settings else {}
+    return Choices(name.strip(), settings, hidden, activation, network), search

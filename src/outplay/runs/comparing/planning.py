@@ -5,7 +5,9 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from outplay.engine.threads import thread_count
 from outplay.errors import GameError, OutplayError
@@ -13,11 +15,11 @@ from outplay.game import Game
 from outplay.runs.agent import Agent
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.comparing.design import MOST_TRIALS, Allowance, Design, as_text, choices_for, method_names
-from outplay.runs.comparing.trial import Job
+from outplay.runs.comparing.trial import Job, agent_for
 from outplay.runs.evaluation import MOST_GAMES
 from outplay.runs.game_task import DEFAULT_SECONDS, GameTask
 from outplay.runs.identity import GameIdentity
-from outplay.runs.plan import opponent_name
+from outplay.runs.plan import Choices, opponent_name
 from outplay.runs.players import PlayerSource, make_player, seat_opponents
 from outplay.seeds import checked_seed
 from outplay.settings import whole_number
@@ -59,15 +61,10 @@ def plan_jobs(request: Request, saved: Design | None) -> tuple[Design, list[Job]
     options, compiled = (saved.options if saved else {}) | as_text(request.options), request.compiled
     compiled = compiled and (saved is None or saved.compiled)
     players, opponents = _opponents(game, request.opponents, saved.opponents if saved else {})
-    choices = {method: dataclasses.replace(choices_for(method, options), vs=players.get("vs")) for method in methods}
-    seconds, judge = DEFAULT_SECONDS, players.get("judge", players.get("vs", "random"))
-    for method in methods:
-        task = GameTask(game, None, choices[method], None, 1, compiled)
-        try:
-            seconds = max(seconds, task.usual_seconds(task.new_plan()))
-        except OutplayError as error:
-            raise error if isinstance(error, GameError) else OutplayError(f"For {method}: {error}") from None
-    is_slow = seconds > DEFAULT_SECONDS or judge != "random"
+    entries = {method: _entry(game, method, options, players.get("vs"), compiled) for method in methods}
+    seconds, judge = max(entry.seconds for entry in entries.values()), players.get("judge", players.get("vs", "random"))
+    searching = [method for method in methods if entries[method].searches]
+    is_slow = seconds > DEFAULT_SECONDS or judge != "random" or searching
     design = Design(
         GameIdentity.of(game),
         methods,
@@ -79,15 +76,36 @@ def plan_jobs(request: Request, saved: Design | None) -> tuple[Design, list[Job]
         thread_count(setting("threads", None)),
         compiled,
         opponents,
+        searching,
     )
     if saved:
         saved.require_same(design)
 
     def job(method: str, number: int) -> Job:
-        seeded = dataclasses.replace(choices[method], seed=design.seed_of(method, number))
-        return Job(method, number, design, request.game, request.rules, seeded, judge)
+        seeded = dataclasses.replace(entries[method].choices, seed=design.seed_of(method, number))
+        return Job(method, number, design, request.game, request.rules, seeded, judge, entries[method].search)
 
     return design, [job(method, number) for number in range(1, design.trials + 1) for method in methods]
+
+
+class _Entry(NamedTuple):
+    choices: Choices
+    search: dict[str, str]
+    searches: bool
+    seconds: float
+
+
+def _entry(game: Game, method: str, options: Mapping[str, str], vs: PlayerSource | None, compiled: bool) -> _Entry:
+    choices, search = choices_for(method, options)
+    task = GameTask(game, None, choices := dataclasses.replace(choices, vs=vs), None, 1, compiled)
+    try:
+        plan = task.new_plan()
+        untrained = agent_for(plan, plan.layout.initial(np.random.default_rng(0)), search)
+    except GameError:
+        raise
+    except OutplayError as error:
+        raise OutplayError(f"For {method}: {error}") from None
+    return _Entry(choices, search, untrained.searches, task.usual_seconds(plan))
 
 
 def _opponents(

@@ -75,6 +75,11 @@ class Comparison:
         found = differences({result.method: result.scores for result in results})
         agents = {method: [trial.agent for trial in own] for method, own in by_method.items()}
         notes = [f"{method} failed, and is left out. {reason}" for method, reason in failures.items()]
+        notes += [
+            f"{method} searches as it is scored, which the budget does not count. For its network alone, set search=0."
+            for method in design.searching
+            if method in methods
+        ]
         notes += _notes(design.budget, results, agents)
         finished = all(len(own) == design.trials for own in by_method.values())
         return cls(design.game.name, *design.budget, design.games, results, found, notes, finished, folder, agents)

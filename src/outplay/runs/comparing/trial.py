@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from outplay.engine.threads import Brake, Stopped
 from outplay.errors import GameError, OutplayError
+from outplay.native.primitives import Floats
 from outplay.runs.agent import Agent
 from outplay.runs.budget import Budget
 from outplay.runs.catalog import GameSource, resolve_game
@@ -36,6 +37,7 @@ class Job:
     rules: Mapping[str, Any] | None
     choices: Choices
     judge: PlayerSource
+    search: Mapping[str, str]
 
 
 class Point(NamedTuple):
@@ -85,7 +87,7 @@ def _run(job: Job) -> Trial:
         _train(task, plan, Allowance("iterations", 1))
         _warmed_up.add(kernels)
     kept, history = _train(task, plan, design.budget)
-    agents = {each.iteration: agent_of(plan, each.weights) for row, each in kept if row.iteration}
+    agents = {each.iteration: agent_for(plan, each.weights, job.search) for row, each in kept if row.iteration}
     (last_row, last), seats = kept[-1], task.runner.spec.players
     fewer = seats * math.ceil(max(design.games / _SHARE_FOR_CURVES, min(design.games, _LEAST_FOR_CURVES)) / seats)
 
@@ -97,6 +99,10 @@ def _run(job: Job) -> Trial:
 
     points = [Point(row.seconds, row.steps, row.iteration, score(champion.iteration)) for row, champion in kept]
     return Trial(job.method, job.number, plan.seed, points, history[: last_row.iteration], agents.get(last.iteration))
+
+
+def agent_for(plan: Plan, weights: Floats, search: Mapping[str, str]) -> Agent:
+    return agent_of(plan, weights).searching(**search) if search else agent_of(plan, weights)
 
 
 def _train(task: GameTask, plan: Plan, budget: Allowance) -> tuple[list[tuple[Row, Champion]], list[Row]]:
