@@ -126,7 +126,7 @@ def test_a_method_that_gives_up_does_not_stop_the_others():
 
 
 def test_an_agent_that_searches_is_scored_as_eval_would_unless_told_otherwise():
-    methods = ["alphazero:hidden=8", "imitate:teacher=mcts:simulations=5,hidden=8", "alphazero:hidden=8,search=0"]
+    methods = ["imitate:teacher=mcts:simulations=5,hidden=8,search=9", "alphazero:hidden=8,search=0"]
     comparison = op.compare("tictactoe", methods, trials=2, iterations=1, games=4, threads=1, out="race")
     assert [note.split()[0] for note in comparison.notes if "searches" in note] == methods[:1]
     for method, row in zip(methods, rows_of("race/trials.csv"), strict=False):

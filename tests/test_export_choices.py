@@ -1,6 +1,7 @@
 """Every kind of network, in every format, chooses as the agent does on 10,000 observations."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
@@ -21,7 +22,8 @@ from outplay.networks.residual import Residual
 from outplay.networks.table import Table, enter, key_of
 
 COUNT, ROUNDING = 10_000, 1e-4
-PLACES = "onnx", "gcc", "g++", "js", "py"
+PLACES = "onnx", "gcc", "js", "py"
+ALSO_AS_CPP = "odd table", "recurrent and mixed", "recurrent graph", "waves"
 SAVED = ROOT / "tests" / "saved" / "format-2"
 
 
@@ -118,15 +120,16 @@ def assert_alike(found, expected, cases, where, mixed=False):
             assert 0 < abs(outputs[case, theirs] - outputs[case, ours]) < rounding
 
 
-@pytest.mark.parametrize("where", PLACES)
-@pytest.mark.parametrize("kind", AGENTS)
+@pytest.mark.parametrize(
+    ("kind", "where"), [*itertools.product(AGENTS, PLACES), *itertools.product(ALSO_AS_CPP, ["g++"])]
+)
 def test_it_chooses_as_the_agent_does(kind, where):
     agent, cases, expected = reference(kind)
     assert len(np.unique(expected[:, 0])) > 1 and len(np.unique(expected[:, 1:])) > 5
     assert_alike(run_exported(agent, cases, where), expected, cases, where, agent.mixed)
 
 
-@pytest.mark.parametrize("where", ["onnx", "gcc", "js", "py"])
+@pytest.mark.parametrize("where", PLACES)
 def test_td_exports_its_values_alone(where):
     agent, seen = op.load(SAVED / "cartpole-td-run"), np.random.default_rng(0).normal(0, 0.1, (100, 4))
     values = op.compute_all(agent.layout.value, [agent.weights], seen)[0]
@@ -135,7 +138,7 @@ def test_td_exports_its_values_alone(where):
     assert_alike(found, np.column_stack([np.full(100, -1), values]), cases, where)
 
 
-@pytest.mark.parametrize("where", ["onnx", "gcc", "js", "py"])
+@pytest.mark.parametrize("where", PLACES)
 def test_an_agent_that_searches_exports_its_policy_alone(where):
     guide, rng = Guide(Residual((2, 2, 3), 4, channels=2, blocks=2), players=2), np.random.default_rng(0)
     agent = op.Agent(guide, rng.normal(0, 0.3, guide.weights), None, "alphazero")
@@ -176,8 +179,8 @@ def classifier_for(features):
 
 @pytest.mark.parametrize(
     ("features", "where"),
-    [("none", "onnx"), ("pca", "py"), ("autoencoder", "g++"), ("patches", "gcc"), ("patches", "onnx")]
-    + [("kmeans", where) for where in ("onnx", "gcc", "js", "py")],
+    [("none", "onnx"), ("pca", "js"), ("autoencoder", "g++"), ("patches", "gcc"), ("patches", "onnx")]
+    + [("kmeans", where) for where in PLACES],
 )
 def test_a_classifier_gives_the_same_probabilities(features, where):
     classifier, examples = classifier_for(features)

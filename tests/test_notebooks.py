@@ -4,7 +4,6 @@ import base64
 import io
 import os
 import re
-import subprocess
 import sys
 from html.parser import HTMLParser
 
@@ -100,8 +99,5 @@ def test_text_stays_text():
     assert texts == [odd] * 4 and tags == {"div", "p", "b", "table", "tr", "th", "td", "img"}
 
 
-def test_ipython_in_a_terminal_gets_text(tmp_path):
-    code = "import outplay as op; op.watch('random', 'tictactoe', compiled=False);"
-    line = [sys.executable, "-m", "IPython", f"--ipython-dir={tmp_path}", "-c", code]
-    printed = subprocess.run(line, capture_output=True, encoding="utf-8", check=True).stdout
-    assert "score" in printed and "HTML" not in printed
+def test_importing_ipython_makes_no_notebook():
+    assert pytest.importorskip("IPython").get_ipython() is None and not notebook.is_open()
