@@ -94,8 +94,9 @@ def _run(job: Job) -> Trial:
     @functools.cache
     def score(iteration: int) -> float:
         _, (player, judge) = seat_players(game, None, agents.get(iteration, "random"), job.judge)
-        games = design.games if iteration == last.iteration else fewer
-        return score_player(task.runner, player, judge, games, None, None, plan.seed, design.threads, False).mean
+        # Each point has games of its own, or one lucky set would lift the whole curve.
+        games, seed = (design.games, plan.seed) if iteration == last.iteration else (fewer, plan.seed + 1 + iteration)
+        return score_player(task.runner, player, judge, games, None, None, seed, design.threads, False).mean
 
     points = [Point(row.seconds, row.steps, row.iteration, score(champion.iteration)) for row, champion in kept]
     return Trial(job.method, job.number, plan.seed, points, history[: last_row.iteration], agents.get(last.iteration))
