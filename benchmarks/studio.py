@@ -18,7 +18,7 @@ from outplay.runs.folder import read_history
 sys.path.append(str(ROOT / "tests"))
 from studio_support import CHROMIUM, OUTPLAY, chromium, serving  # noqa: E402
 
-REPEATS, SECONDS, MOVES = 5, 6, 30
+REPEATS, SECONDS, MOVES = 3, 5, 20
 WINDOW = {"width": 1360, "height": 860}
 # `painted(test)` gives the time, in seconds since 1970, when the page first shows what passes the test.
 WATCHER = """
@@ -66,19 +66,19 @@ def statistics_of(values):
 
 
 def start(browser):
-    """The browser is already running, as a person's is. The first round of each case only warms the cache."""
+    """The browser is already running, as a person's is. The first round only warms the cache."""
     opening = []
-    for game, wait in ("snake", 2), ("connect4", 2), ("snake", 0):
+    for wait in 1, 0:
         points = []
-        for _ in range(1 + (REPEATS if game == "snake" and wait else 3)):
+        for _ in range(REPEATS + (not opening)):
             with tempfile.TemporaryDirectory() as folder, new_page(browser) as page:
                 began = time.time()
                 with serving(folder) as (address, _):
-                    page.goto(f"{address}#train?game={game}", wait_until="commit")
+                    page.goto(address, wait_until="commit")
                     opening.append(page.evaluate("usable") - began)
                     time.sleep(wait)
                     points.append(first_point(page))
-        yield f"Train to the first point, {game}, pressed after {wait} s", spread(points[1:])
+        yield f"Train to the first point of snake, pressed {wait} s after the page shows", spread(points[-REPEATS:])
     yield "command to a usable page", spread(opening[1:])
 
 

@@ -20,6 +20,7 @@ from outplay.runs.insight import Probe
 _, httpx, uvicorn = map(pytest.importorskip, ("fastapi", "httpx", "uvicorn"))
 
 from outplay.studio.app import make_app  # noqa: E402
+from outplay.studio.coach import Coach  # noqa: E402
 from outplay.studio.server import listening  # noqa: E402
 
 MAP = "S.G\n...\n"
@@ -59,7 +60,8 @@ def studio():
     """Starts a studio on a thread of this process."""
 
     def start(*games, rules=None):
-        server = uvicorn.Server(uvicorn.Config(make_app(games, rules or {}, ["runs"], 1), log_config=None))
+        coach = stack.enter_context(contextlib.closing(Coach()))
+        server = uvicorn.Server(uvicorn.Config(make_app(coach, games, rules or {}, ["runs"], 1), log_config=None))
         listener = stack.enter_context(listening(0))
         (thread := threading.Thread(target=server.run, args=([listener],))).start()
         stack.callback(thread.join)

@@ -22,15 +22,16 @@ from outplay.studio.shelf import Shelf
 STATIC = Path(__file__).with_name("static")
 
 
-def make_app(games: Sequence[str], rules: Mapping[str, str], folders: Sequence[str], threads: int | None) -> FastAPI:
-    shelf, library, coach = Shelf(games, rules), Library(folders), Coach()
-    studio = Studio(shelf, library, coach, Room(shelf, library, coach), threads and thread_count(threads))
+def make_app(
+    coach: Coach, games: Sequence[str], rules: Mapping[str, str], folders: Sequence[str], threads: int | None
+) -> FastAPI:
+    shelf, library = Shelf(games, rules), Library(folders)
+    studio = Studio(shelf, library, coach, Room(shelf, library, coach), thread_count(threads))
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         studio.room.close_all()
-        coach.close()
 
     handlers = {OutplayError: _refuse, OSError: _refuse, Cancelled: _refuse, RequestValidationError: _malformed}
     app = FastAPI(openapi_url=None, lifespan=lifespan, exception_handlers=handlers)  # type: ignore[arg-type]

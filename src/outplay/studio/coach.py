@@ -7,11 +7,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from outplay.engine.match import Match
 from outplay.errors import OutplayError
-from outplay.runs.agent import Agent
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The first worker is started before the server imports these, so that the two get ready together.
+    from outplay.engine.match import Match
+    from outplay.runs.agent import Agent
     from outplay.studio.worker import Order
 
 _SECONDS_TO_STOP = 15  # After this a game is taken to be stuck. The run keeps its last checkpoint.
@@ -49,7 +49,7 @@ class Job:
     def is_busy(self) -> bool:
         return self.status["state"] in _BUSY
 
-    def choose(self, match: Match) -> int:
+    def choose(self, match: "Match") -> int:
         assert self.champion
         return self.champion.choose(match)
 

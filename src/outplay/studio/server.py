@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from outplay.errors import OutplayError, import_extra
 from outplay.settings import whole_number
+from outplay.studio.coach import Coach
 
 HOST, USUAL_PORT = "127.0.0.1", 8765
 
@@ -22,16 +23,16 @@ def serve(
     browser: bool,
 ) -> None:
     """Run until Ctrl-C."""
-    uvicorn, _ = (import_extra(module, "studio") for module in ("uvicorn", "fastapi"))
-    from outplay.studio.app import make_app
+    with listening(port) as listener, contextlib.closing(Coach()) as coach, contextlib.suppress(KeyboardInterrupt):
+        coach.warm_up()
+        uvicorn, _ = (import_extra(module, "studio") for module in ("uvicorn", "fastapi"))
+        from outplay.studio.app import make_app
 
-    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and a browser then refuses a module.
-    app = make_app(games, rules, folders, threads)
-    with listening(port) as listener:
-        address = f"http://{HOST}:{listener.getsockname()[1]}/"
+        app, address = make_app(coach, games, rules, folders, threads), f"http://{HOST}:{listener.getsockname()[1]}/"
         print(f"The studio is at {address}  Ctrl-C stops it, and saves any run.", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and a browser would refuse a module.
         config = uvicorn.Config(
             app,
             log_level="warning",
@@ -40,8 +41,7 @@ def serve(
             timeout_keep_alive=600,
             timeout_graceful_shutdown=2,
         )
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listener])
 
 
 def listening(port: int | None) -> socket.socket:

@@ -61,10 +61,13 @@ class Offer:
 
     def runner(self, given: Mapping[str, Any]) -> Runner:
         kind: Any = self.kind
-        return _runner(kind, tuple(sorted(self.rules(given).items())))
+        rules = tuple(sorted(self.rules(given).items()))
+        with _compiling:
+            return _runner(kind, rules)
 
 
 _loading = threading.Lock()  # Reading a game's file changes `sys.path`.
+_compiling = threading.Lock()  # So that two requests for one game wait for the same work.
 
 
 @functools.lru_cache(_RUNNERS_KEPT)

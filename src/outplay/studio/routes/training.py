@@ -1,5 +1,7 @@
 """Starting, resuming, following and stopping a run."""
 
+import contextlib
+
 from fastapi import APIRouter, Response
 
 from outplay.errors import OutplayError, unknown
@@ -23,8 +25,11 @@ async def status(studio: Here) -> Response:
 
 
 @router.post("/prepare")
-def prepare(studio: Here) -> Response:
+def prepare(studio: Here, asked: NewRun) -> Response:
+    """Do now what would otherwise delay a run, or take time from it."""
     studio.coach.warm_up()
+    with contextlib.suppress(OutplayError):  # A mistake is reported when Train is pressed.
+        studio.shelf[asked.game].runner(asked.rules)
     return reply(None)
 
 

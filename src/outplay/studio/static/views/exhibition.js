@@ -5,18 +5,20 @@ import { card, el, number, pause, restartable, write } from "../dom.js";
 import { Board } from "../parts/board.js";
 import { Reel } from "../parts/reel.js";
 
-// Whatever time the page spends during a run is taken from the run, so it then draws fewer frames a second.
-const [FRAMES_DURING_A_RUN, FRAMES_OTHERWISE] = [10, 30];
-const [BRISK, FASTEST, MOVES_TO_DOUBLE] = [20, 60, 50];
+// Each frame takes time from a run, so their rate then follows the number of cores.
+const FRAMES_OTHERWISE = 30;
+const FRAMES_DURING_A_RUN = Math.min(3 * Math.max(navigator.hardwareConcurrency, 2), FRAMES_OTHERWISE);
+const [BRISK, MOVES_TO_DOUBLE] = [20, 50];
 
 export function exhibition(game, signal) {
   const [board, caption] = [new Board(signal, (seat) => (seat ? "Random play" : "The champion")), el("p.note")];
   let [agent, frames] = [null, FRAMES_OTHERWISE];
+  board.move.hidden = true; // Text that changes with every frame would cost a third as much again.
   if (game.cover) board.show(game.cover);
 
   /** Moves a second. A slow game for one speeds up as it goes on, so that its later stages are seen. */
   const rateAt = (move) =>
-    game.players > 1 || game.pace >= BRISK ? game.pace : Math.min(game.pace * (1 + move / MOVES_TO_DOUBLE), FASTEST);
+    game.players > 1 || game.pace >= BRISK ? game.pace : Math.min(game.pace * (1 + move / MOVES_TO_DOUBLE), 3 * frames);
 
   const play = restartable(signal, async (showing) => {
     while (agent) {

@@ -3,11 +3,12 @@
 import { dismiss, get, post } from "../api.js";
 import { button, card, el, fill, number, pause, restartable, write } from "../dom.js";
 import { CHAMPION, ITERATION, SECONDS, STEPS, TRAINING, chart, points } from "../parts/chart.js";
+import { rulesOf } from "../parts/pickers.js";
 import { link, runsOf, shortName } from "../state.js";
 import { exhibition } from "./exhibition.js";
 import { trainingForm } from "./training-form.js";
 
-const [POLL_MILLISECONDS, FIRST_POLL_MILLISECONDS] = [500, 40];
+const [POLL_MILLISECONDS, FIRST_POLL_MILLISECONDS, MILLISECONDS_TO_SETTLE] = [500, 40, 300];
 const FIGURES = ["Champion's score", "Iterations", "Moves played", "Moves a second"];
 const WORDS = { starting: "Starting", training: "Training", finished: "Finished", stopped: "Stopped", failed: "Failed", saved: "Saved" };
 const isBusy = (job) => ["starting", "training"].includes(job?.state);
@@ -34,7 +35,7 @@ export async function show(page, { game, signal }) {
       job = await get("training", {}, following);
       const own = job?.game === game.id ? job : null;
       render(own ?? (isBusy(job) ? null : await lastSaved(game, following)));
-      if (!isBusy(job)) return post("training/prepare", {}, following);
+      if (!isBusy(job)) return getReady(game, following);
       await pause(own && !own.curve.length ? FIRST_POLL_MILLISECONDS : POLL_MILLISECONDS, following);
     }
   });
@@ -72,6 +73,11 @@ export async function show(page, { game, signal }) {
   }
 
   follow();
+}
+
+async function getReady(game, signal) {
+  await pause(MILLISECONDS_TO_SETTLE, signal);
+  await post("training/prepare", { game: game.id, rules: rulesOf(game) }, signal);
 }
 
 async function lastSaved(game, signal) {
