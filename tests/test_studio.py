@@ -15,7 +15,9 @@ from studio_support import serving
 import outplay as op
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
+from outplay.runs import archive
 from outplay.runs.insight import Probe
+from outplay.runs.levels import searcher_at, with_slips
 
 _, httpx, uvicorn = map(pytest.importorskip, ("fastapi", "httpx", "uvicorn"))
 
@@ -215,9 +217,27 @@ def test_playing_with_hints_and_undo(studio):
     assert ask("undo")["move"] == 2 and not ask("undo")["canUndo"]
 
 
-def test_an_easier_level_wins_less():
-    from outplay.runs.levels import searcher_at, with_slips
+def test_an_agent_that_searches_is_watched_played_and_explained(studio):
+    op.train("tictactoe", "alphazero", iterations=1, out="runs/zero")
+    page = studio()
+    (frame,) = frames_of(page.table("tictactoe", agent="runs/zero"), 0, show="network")
+    assert "100 tries" in frame["verdict"]["basis"] and len(frame["activity"][0][-1][3]) == 9
+    ask = page.table("tictactoe", agent="you", vs="runs/zero", level="easy", seat=1)
+    assert ask("answer")["move"] == 1
+    story = ask("search", method="runs/zero", size=20)
+    assert sum(step["changes"].get("0", {}).get("note") == "21 visits" for step in story["steps"]) == 1
+    assert "network values" in story["steps"][2]["text"] and ask("pictures", nodes=[1])[0]["shapes"]
 
+
+@pytest.mark.parametrize("change", [{"vs": "elsewhere"}, {"vs": "alphabeta:value=elsewhere"}])
+def test_a_checkpoint_cannot_lead_to_another_file(studio, change):
+    op.train("tictactoe", "ga", iterations=1, out="runs/one")
+    with archive.reading(file := Path("runs/one/checkpoint.safetensors"), "checkpoint") as (saved, arrays):
+        archive.write(file, "checkpoint", saved | {"plan": saved["plan"] | change}, arrays)
+    assert "the studio" in studio().post("training/resume", run="runs/one", refused=True)
+
+
+def test_an_easier_level_wins_less():
     easy, medium = (with_slips(searcher_at("alphabeta", level), level) for level in ("easy", "medium"))
     assert op.evaluate(medium, "tictactoe", vs=easy, games=60, threads=1).low > 0
 

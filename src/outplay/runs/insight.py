@@ -11,6 +11,7 @@ from outplay.networks.dense import Dense
 from outplay.networks.graph import BIAS, Graph
 from outplay.networks.network import Network
 from outplay.pictures.network import columns_of, links_that_matter
+from outplay.search.guided import Guided
 from outplay.search.searcher import Searcher
 from outplay.search.toolkit import has_hook
 
@@ -82,6 +83,8 @@ class Probe:
     @classmethod
     def of(cls, player: Player) -> "Probe | None":
         """None for a table, a PyTorch module or a player with no network."""
+        if isinstance(player, Guided):
+            player = NetworkPlayer(player.guide.policy, player.guide.policy_weights(player.weights))
         if not isinstance(player, NetworkPlayer):
             return None
         layout = getattr(player.layout, "value", player.layout)

@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from outplay.engine.match import Match, Player, RandomPlayer
 from outplay.game import Game
+from outplay.runs.agent import Agent
 from outplay.runs.players import SEARCHERS
 from outplay.search.toolkit import has_hook
 
@@ -18,13 +19,14 @@ class Level(NamedTuple):
     depth: int | None
     simulations: int | None
     seconds: float
+    guided: dict[str, float]  # For a search that a network guides, whose simulations count for more.
 
 
 LEVELS: dict[LevelName, Level] = {
-    "easy": Level(0.25, 2, 30, 0.5),
-    "medium": Level(0.06, 4, 500, 0.5),
-    "hard": Level(0, None, None, 0.5),
-    "brisk": Level(0, None, None, 0.05),  # For a game that is watched.
+    "easy": Level(0.25, 2, 30, 0.5, {"simulations": 4}),
+    "medium": Level(0.06, 4, 500, 0.5, {"simulations": 40}),
+    "hard": Level(0, None, None, 0.5, {"seconds": 0.5}),
+    "brisk": Level(0, None, None, 0.05, {}),  # For a game that is watched.
 }
 
 
@@ -43,6 +45,10 @@ def searcher_at(name: str, level: LevelName) -> Player:
     if name == "perfect":  # It has no move to give until it has a proof.
         wanted = {"seconds": _SECONDS_TO_PROVE}
     return kind(**{key: value for key, value in wanted.items() if key in kind.Settings.__dataclass_fields__})
+
+
+def agent_at(agent: Agent, level: LevelName) -> Player:
+    return (agent.searching(**LEVELS[level].guided) if agent.searches else agent).player(1)
 
 
 def with_slips(player: Player, level: LevelName) -> Player:

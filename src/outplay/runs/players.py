@@ -49,7 +49,7 @@ def make_player(source: PlayerSource, threads: int | None = None) -> Player:
     text = os.fspath(source)
     name, _, typed = text.partition(":")
     if isinstance(source, str) and is_built_in(source):
-        settings = _typed_settings(name, typed)
+        settings = typed_settings(name, typed)
         if kind := SEARCHERS.get(name.lower()):
             checked = vars(make_settings(kind.Settings, settings))
             return kind(threads, **checked | ({"value": _value_of(checked["value"])} if checked.get("value") else {}))
@@ -63,11 +63,11 @@ def make_player(source: PlayerSource, threads: int | None = None) -> Player:
     path, *typed_parts = _SEPARATOR.split(text)
     if not Path(path).expanduser().exists() and Path(path).name == path and "." not in path:
         raise unknown("agent", path, BUILT_IN, "An agent may also be a run's folder or a saved file.")
-    settings = _typed_settings(path, ",".join(typed_parts))
+    settings = typed_settings(path, ",".join(typed_parts))
     return load(path).searching(**settings) if settings else load(path)
 
 
-def _typed_settings(name: str, typed: str) -> dict[str, str]:
+def typed_settings(name: str, typed: str) -> dict[str, str]:
     return parse_pairs(filter(str.strip, _SEPARATOR.sub(",", typed).split(",")), f"{name}:")
 
 

@@ -62,6 +62,7 @@ class Saved:
             "last": curve[-1]._asdict() if curve else None,
             "changed": self.agent_file.stat().st_mtime,
             "generations": generations_of(self.path),
+            "guides": "search" in saved,
             "resumable": (self.path / CHECKPOINT).is_file(),
         }
 

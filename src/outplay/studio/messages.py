@@ -59,6 +59,7 @@ class NewRun(Message):
     settings: Values = {}
     hidden: Annotated[str, Field(pattern=r"^[\d, ]{1,100}$")] | None = None
     vs: Name | None = None
+    teacher: Name | None = None
     seconds: float | None = None
     seed: Count | None = None
 

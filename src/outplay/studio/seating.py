@@ -11,7 +11,7 @@ from outplay.engine.match import Player, RandomPlayer
 from outplay.errors import OutplayError
 from outplay.game import Game, spec_of
 from outplay.runs.agent import Agent
-from outplay.runs.levels import LevelName, searcher_at, usual_search, with_slips
+from outplay.runs.levels import LevelName, agent_at, searcher_at, usual_search, with_slips
 from outplay.runs.players import SEARCHERS, seat_players
 from outplay.search.searcher import Searcher
 from outplay.search.toolkit import toolkit_for
@@ -39,12 +39,13 @@ class Room:
         runner = self._shelf[asked.game].runner(identities[0].rules if identities else asked.rules)
         seat_players(runner.game, None, *seated)  # Refuses any that does not fit the game.
         seat = whole_number("seat", asked.seat, 0, runner.spec.players - 1)
+        adviser = None if own else self._adviser(other, runner.game)
+        own, other = (agent_at(each, asked.level) if isinstance(each, Agent) else each for each in (own, other))
         rival = other and with_slips(other, asked.level)
         players = [own if each == seat else rival for each in range(runner.spec.players)]
-        adviser = None if own else self._adviser(other, runner.game)
         name, table = secrets.token_hex(8), Table(runner, players, seat, adviser, asked.seed)
         with self._lock:
-            self._tables[name] = table, [*seated, adviser]
+            self._tables[name] = table, [own, other, adviser]
         if len(self._tables) > _MOST_TABLES:
             self.close(next(iter(self._tables)))
         return name, table
@@ -83,9 +84,9 @@ class Room:
         return RandomPlayer() if name == "random" else self._library[name].agent(generation)
 
     def _adviser(self, opponent: Player | None, game: Game) -> Player | None:
-        """Between players a search is the surer guide, and alone it is the trained agent."""
-        if isinstance(opponent, Agent) and (spec_of(game).players == 1 or not is_searchable(game)):
-            return opponent
+        """Between players, a search is a surer guide than a network by itself."""
+        if isinstance(opponent, Agent) and (opponent.searches or spec_of(game).players == 1 or not is_searchable(game)):
+            return agent_at(opponent, "hard")
         return searcher_at(usual_search(game), "hard") if is_searchable(game) else None
 
 

@@ -11,8 +11,8 @@ from outplay.errors import OutplayError
 from outplay.runs.analysis import catch_up
 from outplay.runs.insight import Probe, considered, rated
 from outplay.runs.moves import play_moves
-from outplay.runs.recording import Recording
 from outplay.runs.scene import Scene
+from outplay.runs.timeline import Timeline
 from outplay.search.tracing.trace import Trace
 from outplay.studio.frames import controls_of, frame_of, sight_of
 from outplay.studio.messages import Frames
@@ -28,21 +28,21 @@ class Table:
         self, runner: Runner, players: Sequence[Player | None], seat: int, adviser: Player | None, seed: int | None
     ) -> None:
         self.runner, self.players, self.adviser, self._seat = runner, players, adviser, seat
-        self.recording, self.lock = Recording(runner, seed), threading.Lock()
+        self.timeline, self.lock = Timeline(runner, seed), threading.Lock()
         self.trace: Trace | None = None
         self._probes: dict[int, Probe | None] = {}
 
     def progress(self) -> dict[str, Any]:
-        length = len(self.recording.moves)
-        return {"length": length, "finished": self.recording.finished or length >= _MOST_MOVES}
+        length = len(self.timeline.moves)
+        return {"length": length, "finished": self.timeline.finished or length >= _MOST_MOVES}
 
     def advance(self, until: int = _MOST_MOVES) -> None:
         """Let the agents play on for a moment, or until a person is to move."""
-        recording, deadline = self.recording, time.monotonic() + _SECONDS_A_REQUEST
-        while not recording.finished and len(recording.moves) < min(until, _MOST_MOVES) and time.monotonic() < deadline:
-            if not (player := self.players[recording.latest.player]):
+        timeline, deadline = self.timeline, time.monotonic() + _SECONDS_A_REQUEST
+        while not timeline.finished and len(timeline.moves) < min(until, _MOST_MOVES) and time.monotonic() < deadline:
+            if not (player := self.players[timeline.latest.player]):
                 break
-            recording.let_play(player, explained=None not in self.players)
+            timeline.let_play(player, explained=None not in self.players)
 
     def frames(self, asked: Frames) -> list[dict[str, Any]]:
         """As many as there is time for. The last position stands for any beyond it."""
@@ -59,24 +59,24 @@ class Table:
 
     def turn(self) -> dict[str, Any]:
         """The latest position, for a person. In a hidden game, they are not shown another player's turn."""
-        match = self.recording.latest
+        match = self.timeline.latest
         is_theirs = not match.finished and not self.players[match.player]
         scene = Scene.of(match, secrets=False) if is_theirs or match.finished or not match.spec.hidden else None
         frame = frame_of(match, scene) | {"canUndo": self._last_own_move() is not None}
         return frame | {"controls": controls_of(match, scene) if is_theirs and scene else None}
 
     def play(self, after: int, action: int) -> None:
-        match = self.recording.latest
+        match = self.timeline.latest
         if after != len(match.moves) or (not match.finished and self.players[match.player]):
             raise OutplayError("That move came at the wrong time, and was not played.")
-        self.recording.play(action)
+        self.timeline.play(action)
 
     def undo(self) -> None:
         if (count := self._last_own_move()) is not None:
-            self.recording.take_back_to(count)
+            self.timeline.take_back_to(count)
 
     def hint(self) -> dict[str, Any]:
-        latest = self.recording.latest
+        latest = self.timeline.latest
         if not self.adviser or latest.finished or self.players[latest.player]:
             raise OutplayError("There is no hint now. One needs your turn, and a trained agent or a search to give it.")
         match = Match(self.runner)  # Advice must leave no trace in the game's chance, or in an opponent's memory.
@@ -87,17 +87,17 @@ class Table:
         return verdict._asdict()
 
     def _last_own_move(self) -> int | None:
-        movers = self.recording.movers
+        movers = self.timeline.movers
         return next((count for count in reversed(range(len(movers))) if not self.players[movers[count]]), None)
 
     def _watched(self, count: int, show: str) -> dict[str, Any]:
-        match, own = self.recording.at(count), self.players[self._seat]
+        match, own = self.timeline.at(count), self.players[self._seat]
         scene = Scene.of(match, agent=getattr(own, "champion", own))
         frame = frame_of(match, scene)
-        if show == "picture" or count == len(self.recording.moves) or not (player := self.players[match.player]):
+        if show == "picture" or count == len(self.timeline.moves) or not (player := self.players[match.player]):
             return frame
-        action = self.recording.moves[count]
-        verdict = self.recording.verdicts.get(count) or rated(player, match)
+        action = self.timeline.moves[count]
+        verdict = self.timeline.verdicts.get(count) or rated(player, match)
         frame |= {"next": action, "sight": sight_of(match, scene), "verdict": verdict and verdict._asdict()}
         if show == "network":
             if id(player) not in self._probes:

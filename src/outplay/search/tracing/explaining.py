@@ -10,7 +10,6 @@ from outplay.game import Game
 from outplay.rng import Rng
 from outplay.search.chance import Enumerator
 from outplay.search.searcher import Searcher
-from outplay.search.toolkit import toolkit_for
 from outplay.search.tracing.alphabeta import AlphaBetaWatcher
 from outplay.search.tracing.expectimax import ExpectimaxWatcher
 from outplay.search.tracing.mcts import TreeWatcher
@@ -31,6 +30,7 @@ def explain(searcher: Searcher, match: Match) -> Explanation:
     watchers = [kind(trace) for kind in (AlphaBetaWatcher, ExpectimaxWatcher, TreeWatcher)]
     watched = copy.copy(match)
     watched.runner, watched.dice = Runner(game, compiled=False), Rng(match.seed)
+    toolkit_for = searcher._toolkit_for
     watched.runner.companion(toolkit_for).machine = WatchedMachine(game, toolkit_for(game), watchers)
     found = searcher.analyse(watched)
     _order_as_tried(trace)
@@ -51,7 +51,7 @@ def position_at(trace: Trace, index: int) -> Game | None:
         return None
     if node.position or node.parent is None or node.action is None:
         return node.position
-    if before := trace.nodes[node.parent].position:
+    if before := position_at(trace, node.parent):
         (position := copy_game(before)).step(node.action, rng := Enumerator())
         return None if rng.sampled else position
     return None

@@ -15,8 +15,8 @@ from outplay.runs.levels import usual_search
 from outplay.runs.listing import about
 from outplay.runs.methods import METHODS, method_named
 from outplay.runs.players import BUILT_IN
-from outplay.runs.recording import Recording
 from outplay.runs.scene import Scene
+from outplay.runs.timeline import Timeline
 from outplay.search.tracing.explaining import TRACEABLE
 from outplay.studio.frames import frame_of
 from outplay.studio.options import settings_options
@@ -57,10 +57,10 @@ def _cover(made: Game) -> dict[str, Any]:
     """The middle of a short random game, and the moves a second to watch it at. A fault is reported on use instead."""
     pace = _PACE_ALONE if spec_of(made).players == 1 else _PACE_IN_TURNS
     with contextlib.suppress(OutplayError):
-        recording = Recording(Runner(made, compiled=False), 0)
-        while not recording.finished and len(recording.moves) < 2 * _MOVES_FOR_A_COVER:
-            recording.let_play(RandomPlayer(), explained=False)
-        match = recording.at(len(recording.moves) // 2)
+        timeline = Timeline(Runner(made, compiled=False), 0)
+        while not timeline.finished and len(timeline.moves) < 2 * _MOVES_FOR_A_COVER:
+            timeline.let_play(RandomPlayer(), explained=False)
+        match = timeline.at(len(timeline.moves) // 2)
         scene = Scene.of(match, secrets=False)
         beat = scene.canvas and scene.canvas.beat
         return {"cover": frame_of(match, scene), "pace": max(beat[1], _PACE_ALONE) if beat else pace}

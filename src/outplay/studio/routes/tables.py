@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from outplay.errors import OutplayError, unknown
-from outplay.runs.players import make_player
+from outplay.errors import OutplayError
+from outplay.runs.players import make_player, seat_players
 from outplay.runs.scene import drawing_of
 from outplay.search.searcher import Searcher
 from outplay.search.tracing.explaining import TRACEABLE, explain, position_at
@@ -20,7 +20,7 @@ def open_table(studio: Here, asked: NewTable) -> Response:
     spec = table.runner.spec
     facts = {"names": spec.names, "players": spec.players, "shape": spec.observation, "perAction": spec.per_action}
     turn = table.turn() if None in table.players else None
-    return reply(facts | {"id": name, "seed": table.recording.seed, "hints": bool(table.adviser), "turn": turn})
+    return reply(facts | {"id": name, "seed": table.timeline.seed, "hints": bool(table.adviser), "turn": turn})
 
 
 @router.post("/{name}/close")
@@ -54,7 +54,7 @@ def move(studio: Here, name: str, asked: Move) -> Response:
 @router.post("/{name}/answer")
 def answer(studio: Here, name: str) -> Response:
     with studio.room.using(name) as table:
-        table.advance(len(table.recording.moves) + 1)
+        table.advance(len(table.timeline.moves) + 1)
         return reply(table.turn())
 
 
@@ -73,12 +73,15 @@ def hint(studio: Here, name: str) -> Response:
 
 @router.post("/{name}/search")
 def search(studio: Here, name: str, asked: Search) -> Response:
-    if asked.method not in TRACEABLE:
-        raise unknown("search", asked.method, TRACEABLE)
-    searcher = make_player(f"{asked.method}:{TRACEABLE[asked.method]}={asked.size}", threads=1)
-    assert isinstance(searcher, Searcher)
+    """`method` is a built-in search, or a run whose network guides one."""
+    if asked.method in TRACEABLE:
+        source = make_player(f"{asked.method}:{TRACEABLE[asked.method]}={asked.size}", threads=1)
+    else:
+        source = studio.library[asked.method].agent().searching(simulations=asked.size)
     with studio.room.using(name) as table:
-        action, table.trace = explain(searcher, table.recording.latest)
+        _, (searcher,) = seat_players(table.runner.game, None, source, threads=1)
+        assert isinstance(searcher, Searcher)
+        action, table.trace = explain(searcher, table.timeline.latest)
         nodes = [(node.parent, node.action, node.role, node.children) for node in table.trace.nodes]
         return reply({"action": action, "nodes": nodes, "steps": table.trace.steps})
 

@@ -7,16 +7,18 @@ from fastapi import APIRouter, Response
 from outplay.errors import OutplayError, unknown
 from outplay.runs.budget import Budget
 from outplay.runs.folder import new_run_path
+from outplay.runs.game_task import TEACHER_FILE
 from outplay.runs.methods import method_named
 from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices
-from outplay.runs.players import is_built_in
+from outplay.runs.players import SEARCHERS, typed_settings
 from outplay.studio.messages import NewRun, Resume
 from outplay.studio.options import settings_options, vetted
 from outplay.studio.routes import Here, reply
 from outplay.studio.worker import Order
 
 router = APIRouter(prefix="/training")
-OPPONENTS = "random", "alphabeta:depth=2", "mcts:simulations=100"  # Quick enough to train against.
+# Those that are quick enough to train against, or to learn from.
+OPPONENTS = "random", "alphabeta:depth=2", "alphabeta:depth=6", "mcts:simulations=100", "mcts:simulations=1000"
 
 
 @router.get("")
@@ -37,8 +39,13 @@ def prepare(studio: Here, asked: NewRun) -> Response:
 def start(studio: Here, asked: NewRun) -> Response:
     offer, budget = studio.shelf[asked.game], Budget(asked.seconds)
     options = settings_options(method_named(asked.method).Settings) if asked.method else []
-    vs = asked.vs if asked.vs in (None, *OPPONENTS) else studio.library[asked.vs or ""].agent_file
-    choices = Choices(asked.method, vetted("setting", options, asked.settings), asked.hidden, vs=vs, seed=asked.seed)
+    settings = vetted("setting", options, asked.settings)
+    vs, teacher = (
+        name if name in (None, *OPPONENTS) else str(studio.library[name or ""].agent_file)
+        for name in (asked.vs, asked.teacher)
+    )
+    settings |= {"teacher": teacher} if teacher else {}
+    choices = Choices(asked.method, settings, asked.hidden, vs=vs, seed=asked.seed)
     rules = offer.rules(asked.rules)
     with studio.coach.lock:
         studio.coach.require_idle()
@@ -54,11 +61,11 @@ def resume(studio: Here, asked: Resume) -> Response:
     plan = saved.plan()
     if not (offer := studio.shelf.offer_for(plan["game"]["name"])):
         raise unknown("game", plan["game"]["name"], studio.shelf.offers, "Name it when you start the studio.")
-    if plan["vs"] not in (None, SAVED_OPPONENT, OWN_OPPONENT) and not is_built_in(plan["vs"]):
-        raise OutplayError(
-            f"{asked.run} names an opponent that the studio does not open. Resume it with outplay train."
-        )
-    vetted("setting", settings_options(method_named(plan["method"]).Settings), plan["settings"])
+    settings = dict(plan["settings"])
+    teacher = settings.pop("teacher", None)
+    for player in plan["vs"], None if (saved.path / TEACHER_FILE).exists() else teacher:
+        _require_no_file(player)
+    vetted("setting", settings_options(method_named(plan["method"]).Settings), settings)
     rules, budget = offer.rules(plan["game"]["rules"]), Budget(asked.seconds)
     studio.coach.start(Order(offer.source, rules, Choices(), budget, str(saved.path), True, studio.threads))
     return reply(studio.coach.job and studio.coach.job.status)
@@ -69,3 +76,12 @@ def stop(studio: Here) -> Response:
     if job := studio.coach.job:
         job.stop()
     return reply(job and job.status)
+
+
+def _require_no_file(player: str | None) -> None:
+    if player in (None, "random", SAVED_OPPONENT, OWN_OPPONENT):
+        return
+    name, _, typed = player.partition(":")
+    if name not in SEARCHERS:
+        raise OutplayError(f"This run needs {player}, which the studio does not open. Resume it with outplay train.")
+    vetted("setting", settings_options(SEARCHERS[name].Settings), typed_settings(name, typed))

@@ -27,6 +27,7 @@ const show = restartable(everLasting, async (signal) => {
   });
   for (const radio of shelf.querySelectorAll("input")) radio.checked = radio.value === id;
   shelf.hidden = view === "runs" || studio.games.length === 1;
+  shelf.querySelector(":checked").scrollIntoView({ block: "nearest", inline: "nearest" });
   const page = el(`div.${view}`);
   fill(document.querySelector("main"), page);
   const [module, game] = await Promise.all([import(`./views/${view}.js`), view !== "runs" && gameNamed(id)]);

@@ -24,7 +24,7 @@ export function picker(label, choices, chosen, key, onchange) {
 
 /** Fields that write to `values`, which holds only what differs from the defaults. */
 export function optionFields(options, values, onchange, usual = (option) => option.default) {
-  return options.map((option) => {
+  return options.filter((option) => option.takes_numbers || option.choices.length > 1).map((option) => {
     const set = (text) => {
       if (text.trim()) values[option.name] = text.trim();
       else delete values[option.name];

@@ -28,7 +28,7 @@ export async function showNetwork({ settings, left, right, game, runs, chosen },
     const update = (shown) => {
       const { activity, sight, verdict, next } = shown;
       board.show(shown);
-      if (!verdict) return;
+      if (ratings.classList.toggle("stale", !verdict)) return;
       showRatings(ratings, verdict, table.names, next);
       frame.hidden = !activity;
       if (activity) network.show({ activity, inputs: sight.names, actions: table.names, chosen: next });

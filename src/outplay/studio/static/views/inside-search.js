@@ -4,14 +4,16 @@ import { dismiss, openTable } from "../api.js";
 import { button, card, el, field, fill, restartable, write } from "../dom.js";
 import { Board } from "../parts/board.js";
 import { Levels } from "../parts/levels.js";
-import { picker, rulesEditor, rulesOf } from "../parts/pickers.js";
+import { picker, rulesEditor, rulesOf, runChoices } from "../parts/pickers.js";
 import { Seat } from "../parts/seat.js";
 import { Story } from "../parts/story.js";
 import { Transport } from "../parts/transport.js";
 import { treeView } from "../parts/tree.js";
 import { studio } from "../state.js";
 
-export async function showSearch({ settings, left, right, game, chosen }, signal) {
+const measureOf = (method) => studio.traceable[method] ?? "simulations";
+
+export async function showSearch({ settings, left, right, game, runs, chosen }, signal) {
   if (!game.search) {
     return fill(right, card("Inside the search", el("p.invitation", {}, "A search has to see and copy the whole position, which this game does not allow.")));
   }
@@ -25,9 +27,10 @@ export async function showSearch({ settings, left, right, game, chosen }, signal
 
   const search = restartable(signal, async (searching) => {
     const { table, turn } = seat;
-    const measure = studio.traceable[chosen.method];
+    const measure = measureOf(chosen.method);
     dismiss();
     write(sizeField.firstChild, measure);
+    legend.hidden = measure !== "depth";
     size.value = chosen.sizes[measure];
     story = null;
     tree.show(null);
@@ -65,16 +68,16 @@ export async function showSearch({ settings, left, right, game, chosen }, signal
     seat = new Seat(table, board, sitting, () => search(), { u: () => seat.undo() });
     seat.realTime = false;
     const moves = [button("Undo", () => seat.undo()), button("Reset", start), button("Play its move", () => story && seat.play(story.action))];
-    fill(left, board.node, seat.pad.node, el("div.row", {}, moves), el("p.note", {}, "Play both sides to set up a position."), rules);
+    fill(left, board.node, seat.pad.node, el("div.row", {}, moves), el("p.note", {}, "Make moves to set up a position. Click a node to look below it."), rules);
     await seat.start();
   });
 
   const rules = rulesEditor(game, start);
-  size.onchange = () => size.reportValidity() && search((chosen.sizes[studio.traceable[chosen.method]] = size.valueAsNumber));
-  const methods = Object.keys(studio.traceable).map((name) => [name, name]);
-  const legend = ["max", "min", "bad"].map((tone, place) => el(`span.${tone}`, {}, ["Max to move", "Min to move", "Cut off"][place]));
+  size.onchange = () => size.reportValidity() && search((chosen.sizes[measureOf(chosen.method)] = size.valueAsNumber));
+  const methods = [...Object.keys(studio.traceable).map((name) => [name, name]), ...runChoices(runs.filter((run) => run.guides))];
+  const legend = el("p.legend", {}, el("span.max", {}, "Max to move"), el("span.min", {}, "Min to move"), el("span.bad", {}, "Cut off"));
   fill(settings, el("div.fields", {}, picker("Search", methods, chosen, "method", search), sizeField));
-  const heading = el("div.heading", {}, el("h2", {}, "Inside the search"), el("p.legend", {}, legend));
+  const heading = el("div.heading", {}, el("h2", {}, "Inside the search"), legend);
   fill(right, card("", heading, el("div.tree", {}, tree.node), transport.node, narration, close));
   await start();
 }

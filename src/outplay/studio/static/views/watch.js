@@ -56,10 +56,10 @@ function panel(table, { agent, generation }, vs, signal) {
   const title = shortName(agent) + (generation ? ` at iteration ${generation}` : "");
   const nameOf = (seat) => (seat ? shortName(vs) : title);
   const [board, sight, ratings] = [new Board(signal, nameOf), new Sight(table), el("div.ratings")];
-  const mind = el("div.mind", {}, el("h3", {}, "How it rates each move"), ratings, el("h3", {}, "What it sees"), sight.node);
+  const mind = el("div.mind", {}, el("h3", {}, "Its ratings"), ratings, el("h3", {}, "What it sees"), sight.node);
   const update = (frame) => {
     board.show(frame);
-    if (frame.player !== 0 || frame.ending) return;
+    if (ratings.classList.toggle("stale", frame.player !== 0 || Boolean(frame.ending))) return;
     if (frame.verdict) showRatings(ratings, frame.verdict, table.names, frame.next);
     else fill(ratings, el("p.note", {}, "It moves at random."));
     sight.show(frame.sight);

@@ -9,7 +9,7 @@ from outplay.runs.insight import Verdict, considered
 from outplay.runs.watching import new_match
 
 
-class Recording:
+class Timeline:
     """It keeps moves, not positions: the same seed and moves give the same game."""
 
     def __init__(self, runner: Runner, seed: int | None) -> None:
