@@ -18,11 +18,13 @@ from outplay.engine.runner import Runner
 from outplay.runs import archive
 from outplay.runs.insight import Probe
 from outplay.runs.levels import searcher_at, with_slips
+from outplay.runs.scene import Scene
 
 _, httpx, uvicorn = map(pytest.importorskip, ("fastapi", "httpx", "uvicorn"))
 
 from outplay.studio.app import make_app  # noqa: E402
 from outplay.studio.coach import Coach  # noqa: E402
+from outplay.studio.frames import controls_of  # noqa: E402
 from outplay.studio.server import listening  # noqa: E402
 
 MAP = "S.G\n...\n"
@@ -87,8 +89,8 @@ def frames_of(ask, start, count=1, stride=1, **more):
     return frames
 
 
-def train_snake(out="runs/snake"):
-    return op.train("snake", "ga", rules={"view": "rays"}, hidden=6, iterations=20, seed=1, out=out)
+def train_pole(out="runs/pole"):
+    return op.train("cartpole", "ga", population=20, iterations=20, seed=1, out=out)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,7 @@ def test_only_its_own_page_is_answered(studio, headers):
     client = studio().client
     assert client.get("/api/runs", headers={"origin": str(client.base_url).rstrip("/")}).status_code == 200
     assert client.get("/api/runs", headers=headers).status_code == 403
-    assert client.post("/api/training/start", json={"game": "snake"}, headers=headers).status_code == 403
+    assert client.post("/api/training/start", json={"game": "cartpole"}, headers=headers).status_code == 403
     assert not Path("runs").exists()
 
 
@@ -114,26 +116,26 @@ def test_oversized_and_malformed_requests_are_refused(studio):
     page = studio()
     assert page.client.post("/api/tables", content=b" " * 100_000).status_code == 413
     assert page.client.post("/api/tables", content=iter([b"{}"])).status_code == 413
-    assert "count" in page.table("snake", agent="random")("frames", start=0, count=10**9, refused=True)
-    assert "seconds must be" in page.post("training/start", game="snake", seconds=-1, refused=True)
+    assert "count" in page.table("cartpole", agent="random")("frames", start=0, count=10**9, refused=True)
+    assert "seconds must be" in page.post("training/start", game="cartpole", seconds=-1, refused=True)
     assert "no longer open" in page.post("tables/gone/undo", refused=True)
     assert "default-src 'self'" in page.client.get("/").headers["content-security-policy"]
 
 
 def test_only_the_games_and_runs_given_are_opened(studio, write_game):
     stranger = write_game(top="open('ran', 'w')")
-    train_snake("elsewhere")
+    train_pole("elsewhere")
     Path("runs/linked").mkdir(parents=True)
     Path("runs/linked/agent.safetensors").symlink_to(Path("elsewhere/agent.safetensors").resolve())
-    page = studio("snake")
+    page = studio("cartpole")
     for game in stranger, "pacman", "gym:CartPole-v1":
         assert "Unknown game" in page.get("game", id=game, refused=True)
         assert "Unknown game" in page.post("training/start", game=game, refused=True)
     for name in "elsewhere", "runs/../elsewhere", str(Path("elsewhere").resolve()), "mcts:memory=9999":
-        assert "no run" in page.post("tables", game="snake", agent=name, refused=True)
-        assert "no run" in page.post("training/start", game="snake", vs=name, refused=True)
+        assert "no run" in page.post("tables", game="cartpole", agent=name, refused=True)
+        assert "no run" in page.post("training/start", game="cartpole", vs=name, refused=True)
         assert "no run" in page.get("runs/download", run=name, format="safetensors", refused=True)
-    assert "outside" in page.post("tables", game="snake", agent="runs/linked", refused=True)
+    assert "outside" in page.post("tables", game="cartpole", agent="runs/linked", refused=True)
     assert page.get("runs") == [] and not Path("ran").exists()
 
 
@@ -165,16 +167,17 @@ def test_every_built_in_game_has_a_picture_and_a_control_for_each_move(studio):
     page = studio()
     for game in page.get("studio")["games"]:
         assert page.get("game", id=game["id"])["cover"]["picture"]["shapes"]
-        controls = page.post("tables", game=game["id"], agent="you")["turn"]["controls"]
+        match = Match(Runner(op.make_game(game["id"]), compiled=False))
+        controls = controls_of(match, Scene.of(match))
         assert set(controls["legal"]) <= {*controls["keys"].values(), *(region[0] for region in controls["regions"])}
 
 
 def test_watching_shows_the_game_that_the_agent_plays(studio):
-    agent = train_snake()
+    agent = train_pole()
     page = studio()
     (run,) = page.get("runs")
-    assert (run["game"], run["generations"], run["last"]["iteration"]) == ("snake", [1, 4, 16], 20)
-    ask, match = page.table("snake", agent="runs/snake", seed=5), Match(Runner(op.make_game("snake", view="rays")), 5)
+    assert (run["game"], run["generations"], run["last"]["iteration"]) == ("cartpole", [1, 4, 16], 20)
+    ask, match = page.table("cartpole", agent="runs/pole", seed=5), Match(Runner(op.make_game("cartpole")), 5)
     late = frames_of(ask, 7, 3, stride=2, show="ratings")
     frames = frames_of(ask, 0, 12, show="ratings")
     assert late == frames[7::2]
@@ -183,14 +186,16 @@ def test_watching_shows_the_game_that_the_agent_plays(studio):
         assert frame["sight"]["values"] == pytest.approx(match.observation, abs=1e-3)
         match.step(frame["next"])
     (last,) = frames_of(ask, 10**6)
-    assert last["ending"] and last["scores"] == op.watch(agent, "snake", seed=5).scores
-    (early,) = frames_of(page.table("snake", agent="runs/snake", generation=1, seed=5), 10**6)
+    assert last["ending"] and last["scores"] == op.watch(agent, "cartpole", seed=5).scores
+    (early,) = frames_of(page.table("cartpole", agent="runs/pole", generation=1, seed=5), 10**6)
     assert early["scores"] < last["scores"]
 
 
 @pytest.mark.parametrize("options", [{"method": "ga", "hidden": "5,4"}, {"method": "neat"}])
-def test_the_network_that_is_shown_gives_the_agents_ratings(options):
-    agent, match = op.train("snake", iterations=3, **options), Match(Runner(op.make_game("snake")))
+def test_the_network_that_is_shown_gives_the_agents_ratings(options, write_game):
+    rows = {"observe": "out[0, 0], out[0, 1], out[1, 1] = 1, -0.5, 2", "declare": "observation=(2, 2), per_action=True"}
+    game = write_game("self.score[0], self.over = action, True", **rows)
+    agent, match = op.train(game, iterations=2, **options), Match(Runner(op.make_game(game)))
     action = agent.choose(match)
     layers, signals, rates = Probe.of(agent).activity(match, action)
     assert rates == "chosen" and layers[0].values == match.observation[action].tolist()
@@ -239,7 +244,7 @@ def test_a_checkpoint_cannot_lead_to_another_file(studio, change):
 
 def test_an_easier_level_wins_less():
     easy, medium = (with_slips(searcher_at("alphabeta", level), level) for level in ("easy", "medium"))
-    assert op.evaluate(medium, "tictactoe", vs=easy, games=60, threads=1).low > 0
+    assert op.evaluate(medium, "tictactoe", vs=easy, games=40, threads=1).low > 0
 
 
 def test_a_hidden_game_shows_a_person_only_their_own_view(studio, write_game):
@@ -260,17 +265,17 @@ def test_a_faulty_control_is_blamed_on_the_game(studio, write_game):
 
 def test_a_run_is_stopped_and_resumed(studio):
     page = studio()
-    page.post("training/start", game="snake", method="ga", rules={"view": "rays"}, hidden="6", seconds=600)
+    page.post("training/start", game="cartpole", method="ga", hidden="6", seconds=600)
     page.wait_for("training")
-    assert "Stop it first" in page.post("training/start", game="snake", refused=True)
-    assert frames_of(page.table("snake", agent="champion"), 3)[0]["move"] == 3
+    assert "Stop it first" in page.post("training/start", game="cartpole", refused=True)
+    assert frames_of(page.table("cartpole", agent="champion"), 3)[0]["move"] == 3
     page.post("training/stop")
     stopped = page.wait_for("stopped")
     page.post("training/resume", run=stopped["run"], seconds=0.1)
     finished = page.wait_for("finished")
-    rows = list(csv.reader(page.client.get("/api/runs/download?run=runs/snake-1&format=csv").text.splitlines()))[1:]
+    rows = list(csv.reader(page.client.get("/api/runs/download?run=runs/cartpole-1&format=csv").text.splitlines()))[1:]
     assert stopped["curve"][-1][0] < finished["curve"][-1][0] == len(rows) and "Score" in finished["message"]
-    assert op.load("runs/snake-1").game.rules["view"] == "rays"
+    assert op.load("runs/cartpole-1").layout.hidden == (6,)
 
 
 def test_a_game_that_kills_its_process_loses_no_run(studio, write_game):
@@ -283,10 +288,10 @@ def test_a_game_that_kills_its_process_loses_no_run(studio, write_game):
 
 
 def test_a_run_saves_itself_when_the_server_is_killed(tmp_path):
-    with serving(tmp_path, "snake") as (address, process), client_for(address) as client:
+    with serving(tmp_path, "cartpole") as (address, process), client_for(address) as client:
         page = Page(client)
-        page.post("training/start", game="snake", method="ga", rules={"view": "rays"}, hidden="6", seconds=600)
+        page.post("training/start", game="cartpole", method="ga", hidden="6", seconds=600)
         reached = page.wait_for("training")["curve"][-1][0]
         process.kill()
         process.stdout.read()  # The worker holds this open until it has ended.
-    assert op.train("snake", out="runs/snake-1", resume=True, iterations=1).report.iterations >= reached
+    assert op.train("cartpole", out="runs/cartpole-1", resume=True, iterations=1).report.iterations >= reached

@@ -122,8 +122,9 @@ def test_a_game_is_played_by_keyboard_alone(visit):
 
 
 def test_a_real_time_game_runs_on_after_a_key(visit):
-    page = visit("play", "snake")
-    expect(page.get_by_text("Your move")).to_be_visible()
+    page = visit("play", "tictactoe")
+    page.get_by_role("radio", name="snake").click()
+    expect(page.get_by_text("Real time")).to_be_visible()
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".move")).to_have_text(re.compile("Move [3-9]"))
 

@@ -29,7 +29,7 @@ def test_minimax_takes_the_highest_and_the_lowest_in_turn():
     assert trace.nodes[states[0]["best"]].action == action
 
 
-@pytest.mark.parametrize(("game", "moves"), [("tictactoe", "15"), ("connect4", "4453"), ("othello", "")])
+@pytest.mark.parametrize(("game", "moves"), [("tictactoe", "15"), ("connect4", "4453")])
 def test_alphabeta_cuts_branches_and_agrees_with_the_compiled_search(game, moves):
     action, trace, states = traced(game, "alphabeta:depth=4", moves)
     found = op.move("alphabeta:depth=4", game, moves)

@@ -117,7 +117,7 @@ class Game:
         return True
 
     def draw(self, canvas: Canvas) -> None:
-        """Draw the position, for the terminal and for GIFs. This is never compiled."""
+        """Draw the position, for the terminal, GIFs and the studio. This is never compiled."""
 
     def win(self, player: int) -> None:
         """End the game with `player` as winner. With several players, they score 1 and the others 0."""

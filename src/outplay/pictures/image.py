@@ -12,7 +12,7 @@ from outplay.canvas import INK, Canvas
 from outplay.files import write_atomically
 
 _LONGEST_SIDE, _LINE_HEIGHT, _SMOOTHING = 400, 22, 2
-_LAST_FRAME_MS = 2000
+_LAST_FRAME_MS, _SAMPLE_SIDE = 2000, 97
 
 
 def to_image(canvas: Canvas, footer: Sequence[str]) -> Image.Image:
@@ -46,7 +46,8 @@ def write_gif(path: Path, frames: Sequence[Image.Image], frames_per_second: floa
 
 def to_gif(frames: Sequence[Image.Image], frames_per_second: float) -> bytes:
     size = max(frame.width for frame in frames), max(frame.height for frame in frames)
-    first, *rest = (frame.crop((0, 0, *size)).quantize(64, Image.Quantize.FASTOCTREE) for frame in frames)
+    palette = _shared_palette(frames)
+    first, *rest = (frame.crop((0, 0, *size)).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [max(round(1000 / frames_per_second), 20)] * len(rest) + [_LAST_FRAME_MS]
     first.save(
         data := io.BytesIO(),
@@ -57,6 +58,14 @@ def to_gif(frames: Sequence[Image.Image], frames_per_second: float) -> bytes:
         loop=0,
     )
     return data.getvalue()
+
+
+def _shared_palette(frames: Sequence[Image.Image]) -> Image.Image:
+    """With one palette, what stays still keeps its colours, and a frame need store only what changed."""
+    sheet = Image.new("RGB", (_SAMPLE_SIDE, _SAMPLE_SIDE * len(frames)))
+    for row, frame in enumerate(frames):
+        sheet.paste(frame.resize((_SAMPLE_SIDE, _SAMPLE_SIDE), Image.Resampling.NEAREST), (0, row * _SAMPLE_SIDE))
+    return sheet.quantize(255, Image.Quantize.FASTOCTREE)
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import contextlib
 import multiprocessing
+import signal
 import threading
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -19,6 +20,7 @@ _BUSY = ("starting", "training")
 
 
 def _work(server: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Until it has a run to save, ending it is the server's job.
     from outplay.studio.worker import work
 
     work(server)

@@ -62,8 +62,8 @@ class Offer:
     def runner(self, given: Mapping[str, Any]) -> Runner:
         kind: Any = self.kind
         rules = tuple(sorted(self.rules(given).items()))
-        with _compiling:
-            return _runner(kind, rules)
+        with _compiling:  # Another library's environment follows one game at a time, so it is not shared.
+            return (_runner.__wrapped__ if kind._outplay_bridge else _runner)(kind, rules)
 
 
 _loading = threading.Lock()  # Reading a game's file changes `sys.path`.

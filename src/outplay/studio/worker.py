@@ -5,6 +5,7 @@ import contextlib
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -35,18 +36,20 @@ class Order(NamedTuple):
 
 def work(server: Connection) -> None:
     """Get ready, wait for an order, and carry it out. What it sends are changes to the run's status."""
-    signal.signal(signal.SIGINT, _interrupt_once)
-    with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError):
+    with contextlib.suppress(KeyboardInterrupt, EOFError, OSError):
         for method in METHODS:
             method_named(method)
         order: Order = server.recv()
+        signal.signal(signal.SIGINT, _interrupt_once)
         threading.Thread(target=_stop_when_told, args=(server,), daemon=True).start()
-        server.send(_train(order, _Reporter(server)))
+        reporter = _Reporter(server)
+        reporter.send(_train(order, reporter))
 
 
 class _Reporter:
     def __init__(self, server: Connection) -> None:
         self._server, self._due, self._crowned = server, 0.0, 0
+        self._courier = ThreadPoolExecutor(1)  # An interrupt reaches only the main thread, so it cuts no message short.
         self.latest = 0  # The iteration that the champion is from.
         self._until = 0.0  # The run's total seconds when this sitting will end.
 
@@ -61,9 +64,12 @@ class _Reporter:
         if champion.iteration != self._crowned:
             self._crowned = champion.iteration
             news |= {"champion": agent_of(plan, champion.weights), "crowned": champion.iteration}
-        with contextlib.suppress(ConnectionError):  # The server has gone, and `_stop_when_told` will see to that.
-            self._server.send(news | {"curve": thinned(history)})
+        self.send(news | {"curve": thinned(history)})
         self._due = began + max(_SECONDS_BETWEEN_REPORTS, (time.monotonic() - began) / _MOST_REPORTING)
+
+    def send(self, news: dict[str, Any]) -> None:
+        with contextlib.suppress(ConnectionError):  # The server has gone, and `_stop_when_told` sees to that.
+            self._courier.submit(self._server.send, news).result()
 
 
 def _train(order: Order, reporter: _Reporter) -> dict[str, Any]:
@@ -78,7 +84,8 @@ def _train(order: Order, reporter: _Reporter) -> dict[str, Any]:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     report = agent.report
     assert report
-    message = " ".join([f"Score: {report.score}."] * bool(report.score) + [report.advice or ""]).strip()
+    remarks = report.score and f"Score: {report.score}.", report.advice, not report.compiled and "It ran uncompiled."
+    message = " ".join(remark for remark in remarks if remark)
     ending = {"state": "finished" if report.score else "stopped", "message": message, "curve": thinned(report.history)}
     agent.report = None
     return ending | {"champion": agent, "crowned": reporter.latest}

@@ -54,6 +54,12 @@ prefersDark.onchange();
 document.querySelector("#theme").onclick = () =>
   setTheme((localStorage.theme = root.dataset.theme === "dark" ? "light" : "dark"));
 
+// A list or a radio button keeps the arrow keys while it has the focus. After a click, the game should have them.
+let byPointer = false;
+for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, () => (byPointer = kind === "pointerdown"), true);
+addEventListener("change", ({ target }) => byPointer && target.matches("select") && target.blur());
+addEventListener("click", ({ target }) => byPointer && target.matches("[type=radio], [type=checkbox]") && target.blur());
+
 const covers = studio.games.map(tile);
 addEventListener("hashchange", show);
 show().finally(async () => {
