@@ -26,7 +26,12 @@ async function request(path, options) {
 export const get = (path, query = {}, signal) => request(`${path}?${new URLSearchParams(query)}`, { signal });
 
 export const post = (path, body = {}, signal) =>
-  request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body), signal });
+  request(path, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+    signal,
+  });
 
 /** A game on the server, which is closed when `signal` aborts. `ask` posts to it. */
 export async function openTable(seating, signal) {

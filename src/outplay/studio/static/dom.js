@@ -30,8 +30,15 @@ export const button = (label, onclick, kind = "plain") => el(`button.${kind}`, {
 
 /** `choices` are [value, label] pairs. */
 export function select(choices, value, onchange) {
-  const node = el("select", {}, choices.map(([each, label]) => el("option", { value: each }, label)));
-  node.selectedIndex = Math.max(choices.findIndex(([each]) => String(each) === String(value)), 0);
+  const node = el(
+    "select",
+    {},
+    choices.map(([each, label]) => el("option", { value: each }, label)),
+  );
+  node.selectedIndex = Math.max(
+    choices.findIndex(([each]) => String(each) === String(value)),
+    0,
+  );
   node.onchange = () => onchange?.(node.value);
   return node;
 }

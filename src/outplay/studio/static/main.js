@@ -58,7 +58,10 @@ document.querySelector("#theme").onclick = () =>
 let byPointer = false;
 for (const kind of ["pointerdown", "keydown"]) addEventListener(kind, () => (byPointer = kind === "pointerdown"), true);
 addEventListener("change", ({ target }) => byPointer && target.matches("select") && target.blur());
-addEventListener("click", ({ target }) => byPointer && target.matches("[type=radio], [type=checkbox]") && target.blur());
+addEventListener(
+  "click",
+  ({ target }) => byPointer && target.matches("[type=radio], [type=checkbox]") && target.blur(),
+);
 
 const covers = studio.games.map(tile);
 addEventListener("hashchange", show);

@@ -51,7 +51,10 @@ function draw(pen, width, height, { lines, unit = "", until = 0 }, pointer) {
     const near = line.points.reduce((a, b) => (Math.abs(x(a[0]) - pointer) <= Math.abs(x(b[0]) - pointer) ? a : b));
     const text = `${line.name}: ${number(near[1])} at ${number(near[0])}${unit}`;
     disc(pen, x(near[0]), y(near[1]), 4, color(line.color));
-    label(pen, text, right - 6, bottom - 18 * (shown.length - place) + 4, color(line.color), { align: "right", weight: 650 });
+    label(pen, text, right - 6, bottom - 18 * (shown.length - place) + 4, color(line.color), {
+      align: "right",
+      weight: 650,
+    });
   });
 }
 

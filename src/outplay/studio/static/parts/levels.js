@@ -18,15 +18,32 @@ export class Levels {
     const { nodes, states } = this.story;
     const rows = line
       .map((index) => [index, nodes[index].children.filter((child) => states[child]?.state)])
-      .map(([index, children]) => [index, children.filter((child, place) => place < MOST_IN_A_ROW || line.includes(child))])
+      .map(([index, children]) => [
+        index,
+        children.filter((child, place) => place < MOST_IN_A_ROW || line.includes(child)),
+      ])
       .filter(([, children]) => children.length);
-    const missing = rows.flatMap(([, children]) => children).filter((child) => !this.#pictures.has(child)).slice(0, 300);
+    const missing = rows
+      .flatMap(([, children]) => children)
+      .filter((child) => !this.#pictures.has(child))
+      .slice(0, 300);
     const pictures = missing.length ? await this.table.ask("pictures", { nodes: missing }) : [];
     pictures.forEach((picture, place) => this.#pictures.set(missing[place], picture && thumbnail(picture)));
     const focused = this.node.contains(document.activeElement) && document.activeElement.value;
     const row = ([index, children]) => {
-      const heading = el(`h3.${nodes[index].role || "own"}`, {}, HEADINGS[nodes[index].role] ?? "Each move's result for its player");
-      return [heading, el("div.options", {}, children.map((child) => this.#card(child, line)))];
+      const heading = el(
+        `h3.${nodes[index].role || "own"}`,
+        {},
+        HEADINGS[nodes[index].role] ?? "Each move's result for its player",
+      );
+      return [
+        heading,
+        el(
+          "div.options",
+          {},
+          children.map((child) => this.#card(child, line)),
+        ),
+      ];
     };
     fill(this.node, rows.map(row));
     if (focused) this.node.querySelector(`[value="${focused}"]`)?.focus();

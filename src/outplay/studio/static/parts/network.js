@@ -25,7 +25,9 @@ function draw(pen, width, height, { activity: [layers, signals, rates], inputs, 
     label(pen, width > 480 ? `${title} · ${count}` : count, places[layer][0].centre, 20, MUTED);
   });
   if (isNamed) {
-    places[0].forEach(({ x, y }, unit) => label(pen, inputs[unit], x - 16, y, MUTED, { align: "right", size: 11, room: 138 }));
+    places[0].forEach(({ x, y }, unit) =>
+      label(pen, inputs[unit], x - 16, y, MUTED, { align: "right", size: 11, room: 138 }),
+    );
   }
   const outputs = layers.at(-1)[3];
   places.at(-1).forEach(({ x, y }, unit) => {

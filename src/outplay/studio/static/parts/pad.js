@@ -12,7 +12,11 @@ export class Pad {
   /** `hands` has `press(key)`, `release(key)` and `play(action)`. */
   constructor(names, hands, stage) {
     Object.assign(this, { names, hands, stage });
-    this.arrows = el("div.arrows", { hidden: true }, ARROWS.map((key) => this.#arrow(key)));
+    this.arrows = el(
+      "div.arrows",
+      { hidden: true },
+      ARROWS.map((key) => this.#arrow(key)),
+    );
     this.node = el("div.pad", {}, this.arrows, this.#others);
     let start = null;
     stage.onpointerdown = (event) => (start = event);
@@ -38,7 +42,8 @@ export class Pad {
     if (this.#listed === `${others} ${hinted}`) return; // Replacing them would drop the focus.
     this.#listed = `${others} ${hinted}`;
     const hadFocus = this.#others.contains(document.activeElement);
-    const offer = (action) => button(this.names[action], () => this.hands.play(action), action === hinted ? "hinted" : "plain");
+    const offer = (action) =>
+      button(this.names[action], () => this.hands.play(action), action === hinted ? "hinted" : "plain");
     fill(this.#others, others.map(offer));
     if (hadFocus) this.#others.firstChild?.focus();
   }

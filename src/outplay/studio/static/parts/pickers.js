@@ -4,7 +4,10 @@ import { el, field, number, select } from "../dom.js";
 import { link, remembered, shortName, studio } from "../state.js";
 
 export const runChoices = (runs) =>
-  runs.map(({ name, method, last }) => [name, `${shortName(name)} · ${method}${last ? ` · ${number(last.champion)}` : ""}`]);
+  runs.map(({ name, method, last }) => [
+    name,
+    `${shortName(name)} · ${method}${last ? ` · ${number(last.champion)}` : ""}`,
+  ]);
 
 /** Trained agents first, then the search that suits the game, then the other built-in players. */
 export function agentChoices(game, runs) {
@@ -24,19 +27,21 @@ export function picker(label, choices, chosen, key, onchange) {
 
 /** Fields that write to `values`, which holds only what differs from the defaults. */
 export function optionFields(options, values, onchange, usual = (option) => option.default) {
-  return options.filter((option) => option.takes_numbers || option.choices.length > 1).map((option) => {
-    const set = (text) => {
-      if (text.trim()) values[option.name] = text.trim();
-      else delete values[option.name];
-      onchange?.();
-    };
-    const others = option.choices.filter((choice) => choice !== usual(option)).map((choice) => [choice, choice]);
-    const control = option.takes_numbers
-      ? el("input", { placeholder: usual(option), value: values[option.name] ?? "", maxLength: 200 })
-      : select([["", usual(option)], ...others], values[option.name] ?? "");
-    control.onchange = () => set(control.value);
-    return field(option.name.replaceAll("_", " "), control, option.meaning);
-  });
+  return options
+    .filter((option) => option.takes_numbers || option.choices.length > 1)
+    .map((option) => {
+      const set = (text) => {
+        if (text.trim()) values[option.name] = text.trim();
+        else delete values[option.name];
+        onchange?.();
+      };
+      const others = option.choices.filter((choice) => choice !== usual(option)).map((choice) => [choice, choice]);
+      const control = option.takes_numbers
+        ? el("input", { placeholder: usual(option), value: values[option.name] ?? "", maxLength: 200 })
+        : select([["", usual(option)], ...others], values[option.name] ?? "");
+      control.onchange = () => set(control.value);
+      return field(option.name.replaceAll("_", " "), control, option.meaning);
+    });
 }
 
 export const folded = (title, fields) =>

@@ -25,7 +25,7 @@ export class Reel {
 
   /** Play the game out so that it can be scrubbed, for as long as that goes quickly. */
   async playOut() {
-    for (let before = -Infinity; !this.finished && this.length - before > 200; ) {
+    for (let before = -Infinity; !this.finished && this.length - before > 200;) {
       before = this.length;
       this.#note(await this.table.ask("advance"));
     }

@@ -28,12 +28,17 @@ export class Regions {
         return this.#button(box, kind, this.names[action], () => this.onaction(action));
       }),
       ...[...sources.values()].map((source) => {
-        const name = `Choose among ${from(source).map((action) => this.names[action]).join(", ")}`;
+        const name = `Choose among ${from(source)
+          .map((action) => this.names[action])
+          .join(", ")}`;
         const pick = () => this.show(regions, { picked: same(source, picked) ? null : source, hinted });
         return this.#button(source, same(source, picked) ? "picked" : "source", name, pick);
       }),
     ];
-    fill(this.board.overlay, this.#buttons.map(({ node }) => node));
+    fill(
+      this.board.overlay,
+      this.#buttons.map(({ node }) => node),
+    );
     const hasLostFocus = this.#cursor && document.activeElement === document.body;
     if (hasLostFocus) this.#focusOn(this.#buttons.slice(0, picked ? targets.length : undefined));
   }

@@ -48,7 +48,8 @@ export class Seat {
     if (!this.#allows(action)) return;
     const [began, beat] = [performance.now(), this.#isTimed() && this.controls.beat];
     await this.#change(() => this.table.ask("move", { after: this.turn.move, action }));
-    if (beat && !this.turn.ending) this.#clock = setTimeout(() => this.#tick(), began + 1000 / beat[1] - performance.now());
+    if (beat && !this.turn.ending)
+      this.#clock = setTimeout(() => this.#tick(), began + 1000 / beat[1] - performance.now());
     this.#playWaiting();
   }
 
@@ -102,7 +103,8 @@ export class Seat {
 
   #tick() {
     this.#waiting = this.#waiting.filter((press) => ++press.ticks <= PATIENCE);
-    if (this.#isTimed()) this.play([this.controls.keys[this.#held], this.controls.beat[0]].find((each) => this.#allows(each)));
+    if (this.#isTimed())
+      this.play([this.controls.keys[this.#held], this.controls.beat[0]].find((each) => this.#allows(each)));
   }
 
   #allows(action) {

@@ -2,7 +2,10 @@
 
 import { el, fill } from "../dom.js";
 
-const [POSITIVE, NEGATIVE] = [[46, 194, 126], [255, 138, 76]];
+const [POSITIVE, NEGATIVE] = [
+  [46, 194, 126],
+  [255, 138, 76],
+];
 const [MOST_NAMED, MOST_ROWS, MOST_PLANES] = [64, 8, 32];
 
 /** Red, green, blue and opacity. Numbers beyond 1 are as bright as 1. */
@@ -46,7 +49,14 @@ export class Sight {
     const count = Math.min(Math.ceil(values.length / (width * height)), MOST_PLANES);
     const canvases = Array.from({ length: count }, () => el("canvas", { width, height }));
     const caption = (plane) => this.shape.length > 2 && el("figcaption", {}, names[plane] ?? String(plane));
-    fill(this.node, el("div.planes", {}, canvases.map((canvas, plane) => el("figure", {}, canvas, caption(plane)))));
+    fill(
+      this.node,
+      el(
+        "div.planes",
+        {},
+        canvases.map((canvas, plane) => el("figure", {}, canvas, caption(plane))),
+      ),
+    );
     return (seen) =>
       canvases.forEach((canvas, plane) => {
         const image = new ImageData(width, height);

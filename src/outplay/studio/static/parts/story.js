@@ -34,7 +34,7 @@ export class Story {
   lineThrough(index) {
     const line = [];
     for (let above = index; above !== null; above = this.nodes[above].parent) line.unshift(above);
-    for (let state; (state = this.states[line.at(-1)])?.state === "done" && state.best; ) line.push(state.best);
+    for (let state; (state = this.states[line.at(-1)])?.state === "done" && state.best;) line.push(state.best);
     return line;
   }
 }

@@ -39,7 +39,12 @@ export class Surface {
 }
 
 export function label(pen, text, x, y, fill, { align = "center", size = 12, weight = 500, room } = {}) {
-  Object.assign(pen, { font: `${weight} ${size}px ${FONT}`, textAlign: align, textBaseline: "middle", fillStyle: fill });
+  Object.assign(pen, {
+    font: `${weight} ${size}px ${FONT}`,
+    textAlign: align,
+    textBaseline: "middle",
+    fillStyle: fill,
+  });
   pen.fillText(text, x, y, room);
 }
 

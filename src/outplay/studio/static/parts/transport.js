@@ -18,7 +18,11 @@ export class Transport {
     this.slider = el("input", { type: "range", value: 0, max: 0, "aria-label": noun });
     this.slider.oninput = () => this.seek(this.slider.valueAsNumber);
     this.count = el("output");
-    this.speed = select(SPEEDS.map((speed) => [speed, `${speed} / s`]), 2, () => this.#wake());
+    this.speed = select(
+      SPEEDS.map((speed) => [speed, `${speed} / s`]),
+      2,
+      () => this.#wake(),
+    );
     this.speed.ariaLabel = "Speed";
     const [back, on] = [icon("back", "Step back", () => step(-1)), icon("on", "Step on", () => step(1))];
     this.node = el("div.transport", {}, back, this.toggle, on, this.slider, this.count, this.speed);

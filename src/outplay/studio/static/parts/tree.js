@@ -44,7 +44,8 @@ function draw(pen, width, height, { story, line, names }) {
   for (const row of Map.groupBy(spots, (each) => each.depth).values()) {
     const roles = new Set(row.map((each) => each.role).filter(Boolean));
     const [role] = roles;
-    if (roles.size === 1 && ROLES[role]) label(pen, ROLES[role], 2, row[0].y, color(role), { align: "left", weight: 700 });
+    if (roles.size === 1 && ROLES[role])
+      label(pen, ROLES[role], 2, row[0].y, color(role), { align: "left", weight: 700 });
   }
   return spots;
 }

@@ -23,8 +23,11 @@ export function exhibition(game, signal) {
   const play = restartable(signal, async (showing) => {
     while (agent) {
       const ending = new AbortController();
-      const reel = new Reel(await openTable({ game: game.id, agent }, AbortSignal.any([showing, ending.signal])), "picture");
-      for (let move = 0, frame; !frame?.ending; ) {
+      const reel = new Reel(
+        await openTable({ game: game.id, agent }, AbortSignal.any([showing, ending.signal])),
+        "picture",
+      );
+      for (let move = 0, frame; !frame?.ending;) {
         const stride = Math.ceil(rateAt(move) / frames);
         board.show((frame = await reel.frame(move, stride)));
         do await pause(frame.ending ? 1200 : (1000 * stride) / rateAt(move), showing);
@@ -42,7 +45,10 @@ export function exhibition(game, signal) {
       if (name !== agent) play((agent = name));
     },
     date(iteration) {
-      const parts = [iteration && `From iteration ${number(iteration)}.`, game.players > 1 && "Its opponent here plays at random."];
+      const parts = [
+        iteration && `From iteration ${number(iteration)}.`,
+        game.players > 1 && "Its opponent here plays at random.",
+      ];
       write(caption, parts.filter(Boolean).join(" "));
     },
   };

@@ -6,7 +6,10 @@ import { remembered, runsOf } from "../state.js";
 import { showNetwork } from "./inside-network.js";
 import { showSearch } from "./inside-search.js";
 
-const TOPICS = [["search", "Search"], ["network", "Network"]];
+const TOPICS = [
+  ["search", "Search"],
+  ["network", "Network"],
+];
 
 export async function show(page, { game, query, signal }) {
   const runs = await runsOf(game, signal);
@@ -17,7 +20,10 @@ export async function show(page, { game, query, signal }) {
   const start = restartable(signal, (explaining) => {
     dismiss();
     for (const part of [settings, left, right]) fill(part);
-    return (chosen.topic === "search" ? showSearch : showNetwork)({ settings, left, right, game, runs, chosen }, explaining);
+    return (chosen.topic === "search" ? showSearch : showNetwork)(
+      { settings, left, right, game, runs, chosen },
+      explaining,
+    );
   });
   const topics = segments("Topic", TOPICS, chosen.topic, (topic) => start((chosen.topic = topic)));
   fill(page, el("section.card", {}, topics, settings, left), right);

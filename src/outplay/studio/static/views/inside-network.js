@@ -9,7 +9,8 @@ import { showRatings } from "../parts/ratings.js";
 import { Reel } from "../parts/reel.js";
 import { Transport, screen } from "../parts/transport.js";
 
-const HOW = "Each unit glows with its value, and each line is one of the strongest signals: green raises, orange lowers.";
+const HOW =
+  "Each unit glows with its value, and each line is one of the strongest signals: green raises, orange lowers.";
 const NOTES = {
   actions: "The last layer rates the moves.",
   chosen: "The same network rates each move in turn. Here it is on the one that is played.",
@@ -17,7 +18,8 @@ const NOTES = {
 };
 
 export async function showNetwork({ settings, left, right, game, runs, chosen }, signal) {
-  if (!runs.length) return fill(right, card("Inside the network", invitation(game, "This needs an agent that has learned the game.")));
+  if (!runs.length)
+    return fill(right, card("Inside the network", invitation(game, "This needs an agent that has learned the game.")));
   const [network, transport, note] = [networkView(signal), new Transport(signal, "Move"), el("p.note")];
   const [ratings, frame] = [el("div.ratings"), el("div.wiring", {}, network.node)];
 
@@ -32,12 +34,20 @@ export async function showNetwork({ settings, left, right, game, runs, chosen },
       showRatings(ratings, verdict, table.names, next);
       frame.hidden = !activity;
       if (activity) network.show({ activity, inputs: sight.names, actions: table.names, chosen: next });
-      write(note, activity ? `${HOW} ${NOTES[activity[2]]}` : "This agent is a table or a PyTorch module, so only its ratings show.");
+      write(
+        note,
+        activity
+          ? `${HOW} ${NOTES[activity[2]]}`
+          : "This agent is a table or a PyTorch module, so only its ratings show.",
+      );
     };
     await screen(transport, [[new Reel(table, "network"), update]], watching, game.pace / 1.5);
   });
 
-  fill(settings, el("div.bar", {}, picker("Agent", runChoices(runs), chosen, "agent", start), button("New game", start)));
+  fill(
+    settings,
+    el("div.bar", {}, picker("Agent", runChoices(runs), chosen, "agent", start), button("New game", start)),
+  );
   fill(right, card("Inside the network", frame, note), transport.node);
   await start();
 }

@@ -15,11 +15,21 @@ const measureOf = (method) => studio.traceable[method] ?? "simulations";
 
 export async function showSearch({ settings, left, right, game, runs, chosen }, signal) {
   if (!game.search) {
-    return fill(right, card("Inside the search", el("p.invitation", {}, "A search has to see and copy the whole position, which this game does not allow.")));
+    return fill(
+      right,
+      card(
+        "Inside the search",
+        el("p.invitation", {}, "A search has to see and copy the whole position, which this game does not allow."),
+      ),
+    );
   }
   chosen.method ??= game.players === 2 ? "alphabeta" : "mcts";
   chosen.sizes ??= { depth: game.players === 2 ? 3 : 2, simulations: 100 };
-  const [transport, narration, close] = [new Transport(signal, "Step"), el("p.narration", { role: "status" }), el("div")];
+  const [transport, narration, close] = [
+    new Transport(signal, "Step"),
+    el("p.narration", { role: "status" }),
+    el("div"),
+  ];
   const size = el("input", { type: "number", min: 1, required: true });
   const sizeField = field("", size);
   let [seat, story, focus] = [null, null, () => {}];
@@ -67,15 +77,35 @@ export async function showSearch({ settings, left, right, game, runs, chosen }, 
     const board = new Board(sitting);
     seat = new Seat(table, board, sitting, () => search(), { u: () => seat.undo() });
     seat.realTime = false;
-    const moves = [button("Undo", () => seat.undo()), button("Reset", start), button("Play its move", () => story && seat.play(story.action))];
-    fill(left, board.node, seat.pad.node, el("div.row", {}, moves), el("p.note", {}, "Make moves to set up a position. Click a node to look below it."), rules);
+    const moves = [
+      button("Undo", () => seat.undo()),
+      button("Reset", start),
+      button("Play its move", () => story && seat.play(story.action)),
+    ];
+    fill(
+      left,
+      board.node,
+      seat.pad.node,
+      el("div.row", {}, moves),
+      el("p.note", {}, "Make moves to set up a position. Click a node to look below it."),
+      rules,
+    );
     await seat.start();
   });
 
   const rules = rulesEditor(game, start);
   size.onchange = () => size.reportValidity() && search((chosen.sizes[measureOf(chosen.method)] = size.valueAsNumber));
-  const methods = [...Object.keys(studio.traceable).map((name) => [name, name]), ...runChoices(runs.filter((run) => run.guides))];
-  const legend = el("p.legend", {}, el("span.max", {}, "Max to move"), el("span.min", {}, "Min to move"), el("span.bad", {}, "Cut off"));
+  const methods = [
+    ...Object.keys(studio.traceable).map((name) => [name, name]),
+    ...runChoices(runs.filter((run) => run.guides)),
+  ];
+  const legend = el(
+    "p.legend",
+    {},
+    el("span.max", {}, "Max to move"),
+    el("span.min", {}, "Min to move"),
+    el("span.bad", {}, "Cut off"),
+  );
   fill(settings, el("div.fields", {}, picker("Search", methods, chosen, "method", search), sizeField));
   const heading = el("div.heading", {}, el("h2", {}, "Inside the search"), legend);
   fill(right, card("", heading, el("div.tree", {}, tree.node), transport.node, narration, close));

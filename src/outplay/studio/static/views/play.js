@@ -8,7 +8,11 @@ import { showRatings } from "../parts/ratings.js";
 import { Seat } from "../parts/seat.js";
 import { remembered, runsOf, shortName } from "../state.js";
 
-const LEVELS = [["easy", "Easy"], ["medium", "Medium"], ["hard", "Hard"]];
+const LEVELS = [
+  ["easy", "Easy"],
+  ["medium", "Medium"],
+  ["hard", "Hard"],
+];
 const ORDINALS = ["first", "second", "third"];
 
 export async function show(page, { game, query, signal }) {
@@ -39,7 +43,8 @@ export async function show(page, { game, query, signal }) {
     const board = new Board(playing, (each) => (each === own ? "You" : rival));
     let mover = null;
     const onturn = (turn) => {
-      const answer = mover !== null && mover !== own && turn.last !== null ? `${rival} played ${table.names[turn.last]}. ` : "";
+      const answer =
+        mover !== null && mover !== own && turn.last !== null ? `${rival} played ${table.names[turn.last]}. ` : "";
       const prompt = turn.player === own ? "Your move." : turn.controls ? `${rival} to move.` : `${rival} is thinking…`;
       const isRacing = turn.move > 1 && chosen.realTime && seat.controls?.beat;
       write(status, turn.ending ? `${board.ending(turn)}.` : isRacing ? "Go!" : answer + prompt);
@@ -58,7 +63,11 @@ export async function show(page, { game, query, signal }) {
   function describe({ keys, regions, beat }) {
     clock.hidden = !beat;
     const steers = ["up", "down", "left", "right"].some((key) => key in keys);
-    const how = steers ? "Arrow keys, WASD or a swipe." : regions.length ? "Click the board, or use the arrow keys and Enter." : "";
+    const how = steers
+      ? "Arrow keys, WASD or a swipe."
+      : regions.length
+        ? "Click the board, or use the arrow keys and Enter."
+        : "";
     write(help, `${how} U undoes, H hints, and N starts again.`);
   }
 
@@ -74,6 +83,10 @@ export async function show(page, { game, query, signal }) {
         ]
       : picker("Hints from", [...runChoices(runs), ["random", game.search ?? "nobody"]], chosen, "vs", start);
   const turn = card("", status, el("div.row", {}, undo, hint, button("New game", start, "primary")), advice, help);
-  fill(page, arena, el("div.side", {}, turn, card("", el("h1", {}, game.title), el("p.about", {}, game.about), setup, clock, rules)));
+  fill(
+    page,
+    arena,
+    el("div.side", {}, turn, card("", el("h1", {}, game.title), el("p.about", {}, game.about), setup, clock, rules)),
+  );
   await start();
 }

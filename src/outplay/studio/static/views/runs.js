@@ -5,7 +5,11 @@ import { button, card, el, fill, number, segments, select, write } from "../dom.
 import { CHAMPION, ITERATION, SECONDS, STEPS, chart, points } from "../parts/chart.js";
 import { link, remembered, shortName, studio } from "../state.js";
 
-const AXES = [[SECONDS, "Seconds"], [STEPS, "Moves"], [ITERATION, "Iterations"]];
+const AXES = [
+  [SECONDS, "Seconds"],
+  [STEPS, "Moves"],
+  [ITERATION, "Iterations"],
+];
 const [COLORS, FIRST_SHOWN] = [6, 4];
 const HEADINGS = ["Run", "Game", "Method", "Score", "Seconds", "Moves", ""];
 
@@ -13,7 +17,10 @@ export async function show(page, { query, signal }) {
   const runs = await get("runs", {}, signal);
   if (!runs.length) {
     const train = el("a", { href: link("train", query.game ?? "") }, "Train an agent");
-    return fill(page, card("Runs", el("p.invitation", {}, `There is nothing in ${studio.folder} yet. `, train, ", and it shows here.")));
+    return fill(
+      page,
+      card("Runs", el("p.invitation", {}, `There is nothing in ${studio.folder} yet. `, train, ", and it shows here.")),
+    );
   }
   const chosen = remembered({}, "runs", { axis: SECONDS });
   const { subject } = runs.find((run) => run.game === query.game) ?? runs[0];
@@ -29,7 +36,10 @@ export async function show(page, { query, signal }) {
       points: points(curves.get(run) ?? [], chosen.axis, CHAMPION),
     }));
     plot.show({ lines, unit: chosen.axis === SECONDS ? " s" : "" });
-    fill(legend, lines.map((line) => el(`span.${line.color}`, {}, line.name)));
+    fill(
+      legend,
+      lines.map((line) => el(`span.${line.color}`, {}, line.name)),
+    );
   }
 
   function row(run) {
@@ -43,10 +53,23 @@ export async function show(page, { query, signal }) {
   }
 
   const axes = segments("Plot against", AXES, chosen.axis, (axis) => draw((chosen.axis = axis)));
-  const head = el("thead", {}, el("tr", {}, HEADINGS.map((heading) => el("th", { scope: "col" }, heading))));
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      {},
+      HEADINGS.map((heading) => el("th", { scope: "col" }, heading)),
+    ),
+  );
   fill(
     page,
-    card("", el("div.heading", {}, el("h2", {}, "The champions' scores"), axes), el("div.chart", {}, plot.node), legend),
+    card(
+      "",
+      el("div.heading", {}, el("h2", {}, "The champions' scores"), axes),
+      el("div.chart", {}, plot.node),
+      legend,
+    ),
     card("", el("table", {}, head, el("tbody", {}, runs.map(row))), report),
   );
   await draw();
@@ -60,8 +83,16 @@ function actions(run, report) {
   const open = (view, text) => el("a.button", { href: link(view, run.game, { run: run.name }) }, text);
   const formats = select(Object.entries(studio.downloads));
   formats.ariaLabel = `Format for ${shortName(run.name)}`;
-  const exporting = el("span.joined", {}, formats, button("Export", async () => write(report, await download(run, formats.value))));
-  return [run.game && [open("watch", "Watch"), open("play", "Play"), run.resumable && button("Resume", resume)], exporting].flat(2);
+  const exporting = el(
+    "span.joined",
+    {},
+    formats,
+    button("Export", async () => write(report, await download(run, formats.value))),
+  );
+  return [
+    run.game && [open("watch", "Watch"), open("play", "Play"), run.resumable && button("Resume", resume)],
+    exporting,
+  ].flat(2);
 }
 
 async function download(run, format) {

@@ -10,16 +10,39 @@ import { trainingForm } from "./training-form.js";
 
 const [POLL_MILLISECONDS, FIRST_POLL_MILLISECONDS, MILLISECONDS_TO_SETTLE] = [500, 40, 300];
 const FIGURES = ["Champion's score", "Iterations", "Moves played", "Moves a second"];
-const WORDS = { starting: "Starting", training: "Training", finished: "Finished", stopped: "Stopped", failed: "Failed", saved: "Saved" };
+const WORDS = {
+  starting: "Starting",
+  training: "Training",
+  finished: "Finished",
+  stopped: "Stopped",
+  failed: "Failed",
+  saved: "Saved",
+};
 const isBusy = (job) => ["starting", "training"].includes(job?.state);
 
 export async function show(page, { game, signal }) {
   const form = trainingForm(game, signal, (order) => act("start", order));
   const [curve, champion, figures] = [chart(signal), exhibition(game, signal), FIGURES.map(() => el("b"))];
   const [headline, detail, actions] = [el("h2"), el("p.detail", { role: "status" }), el("div.row")];
-  const legend = el("p.legend", {}, el("span.accent", {}, "Champion, on fresh games"), el("span.muted", {}, "Training games"));
-  const tiles = el("div.figures", {}, figures.map((value, place) => el("div", {}, value, el("span", {}, FIGURES[place]))));
-  const progress = card("", el("div.heading", {}, headline, actions), tiles, el("div.chart", {}, curve.node), legend, detail);
+  const legend = el(
+    "p.legend",
+    {},
+    el("span.accent", {}, "Champion, on fresh games"),
+    el("span.muted", {}, "Training games"),
+  );
+  const tiles = el(
+    "div.figures",
+    {},
+    figures.map((value, place) => el("div", {}, value, el("span", {}, FIGURES[place]))),
+  );
+  const progress = card(
+    "",
+    el("div.heading", {}, headline, actions),
+    tiles,
+    el("div.chart", {}, curve.node),
+    legend,
+    detail,
+  );
   fill(page, form.node, progress, champion.node);
   let [job, stage, wasPressed] = [null, null, false];
 
@@ -63,8 +86,16 @@ export async function show(page, { game, signal }) {
     detail.classList.toggle("failed", own?.state === "failed");
     const onward = (view, text) => el("a.button", { href: link(view, game.id, { run: own.run }) }, text);
     const resume = () => act("resume", { run: own.run, seconds: form.seconds() });
-    if (isBusy(own)) fill(actions, button("Stop", () => act("stop")));
-    else fill(actions, own?.curve.length > 0 && [button("Resume", resume), onward("watch", "Watch"), onward("play", "Play")]);
+    if (isBusy(own))
+      fill(
+        actions,
+        button("Stop", () => act("stop")),
+      );
+    else
+      fill(
+        actions,
+        own?.curve.length > 0 && [button("Resume", resume), onward("watch", "Watch"), onward("play", "Play")],
+      );
     form.setBusy(isBusy(job));
     const hasLostFocus = document.activeElement === document.body || document.activeElement.disabled;
     if (wasPressed && hasLostFocus) actions.firstChild?.focus({ preventScroll: true });
@@ -88,7 +119,8 @@ async function lastSaved(game, signal) {
 
 function explanation(own, job) {
   if (own?.state === "starting") return "A game is compiled the first time that it is trained.";
-  if (own) return own.message || (isBusy(own) ? `Training ${own.plan}.` : own.plan && "It is saved, and can be resumed.");
+  if (own)
+    return own.message || (isBusy(own) ? `Training ${own.plan}.` : own.plan && "It is saved, and can be resumed.");
   if (isBusy(job)) return el("a", { href: link("train", job.game) }, `${shortName(job.run)} is training.`);
   return "Press Train, and the curve grows here.";
 }

@@ -18,11 +18,18 @@ export function trainingForm(game, signal, onsubmit) {
     teacher.hidden = !method?.settings.some(({ name }) => name === "teacher");
     opponent.hidden = game.players === 1 || !teacher.hidden;
     const general = [
-      field("hidden layers", input("hidden", { placeholder: "auto", pattern: "[\\d, ]+" }), "Their sizes, such as 64,64."),
+      field(
+        "hidden layers",
+        input("hidden", { placeholder: "auto", pattern: "[\\d, ]+" }),
+        "Their sizes, such as 64,64.",
+      ),
       field("seed", input("seed", { type: "number", min: 0, placeholder: "0" }), "The same seed gives the same run."),
     ];
     // A method adjusts its defaults to the game, so they are not known yet.
-    fill(more, folded("Settings", [...general, ...optionFields(method?.settings ?? [], settings(), null, () => "auto")]));
+    fill(
+      more,
+      folded("Settings", [...general, ...optionFields(method?.settings ?? [], settings(), null, () => "auto")]),
+    );
   }
 
   async function showOpponents() {
@@ -35,13 +42,25 @@ export function trainingForm(game, signal, onsubmit) {
   const methods = [["", "Automatic"], ...studio.methods.map(({ name }) => [name, name])];
   const seconds = input("seconds", { type: "number", min: 0.1, step: "any", required: true });
   const submit = el("button.primary", {}, "Train");
-  const basics = el("div.fields", {}, picker("Method", methods, chosen, "method", showMethod), field("Seconds", seconds));
+  const basics = el(
+    "div.fields",
+    {},
+    picker("Method", methods, chosen, "method", showMethod),
+    field("Seconds", seconds),
+  );
   const form = el("form", {}, basics, about, opponent, teacher, submit, rulesEditor(game), more);
   form.onsubmit = (event) => {
     event.preventDefault();
     const order = { method: given("method"), hidden: given("hidden"), settings: settings() };
     const others = { vs: opponent.hidden ? null : given("vs"), teacher: teacher.hidden ? null : given("teacher") };
-    onsubmit({ ...order, ...others, game: game.id, rules: rulesOf(game), seconds: given("seconds", Number), seed: given("seed", Number) });
+    onsubmit({
+      ...order,
+      ...others,
+      game: game.id,
+      rules: rulesOf(game),
+      seconds: given("seconds", Number),
+      seed: given("seed", Number),
+    });
   };
   showMethod();
   showOpponents();

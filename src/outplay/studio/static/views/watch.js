@@ -30,8 +30,16 @@ export async function show(page, { game, query, signal }) {
     const tables = await Promise.all(seats.map((seat) => openTable({ ...shared, ...seat }, watching)));
     const screens = tables.map((table, place) => panel(table, seats[place], chosen.vs, watching));
     panels.classList.toggle("pair", screens.length > 1);
-    fill(panels, screens.map(({ node }) => node));
-    await screen(transport, screens.map(({ reel, update }) => [reel, update]), watching, game.pace * (game.players > 1 ? 1 : 1.5));
+    fill(
+      panels,
+      screens.map(({ node }) => node),
+    );
+    await screen(
+      transport,
+      screens.map(({ reel, update }) => [reel, update]),
+      watching,
+      game.pace * (game.players > 1 ? 1 : 1.5),
+    );
   });
 
   function offerCompanions() {
@@ -48,7 +56,12 @@ export async function show(page, { game, query, signal }) {
   });
   const opponent = game.players > 1 && picker("Against", agents, chosen, "vs", start);
   const bar = el("div.bar", {}, agent, beside, opponent, button("New game", start), rules);
-  fill(page, card("", bar, !runs.length && invitation(game, "No agent has learned this game yet.")), panels, transport.node);
+  fill(
+    page,
+    card("", bar, !runs.length && invitation(game, "No agent has learned this game yet.")),
+    panels,
+    transport.node,
+  );
   offerCompanions();
 }
 
