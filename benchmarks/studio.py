@@ -18,7 +18,7 @@ from outplay.runs.folder import read_history
 sys.path.append(str(ROOT / "tests"))
 from studio_support import CHROMIUM, OUTPLAY, chromium, serving  # noqa: E402
 
-REPEATS, SECONDS, MOVES = 3, 5, 20
+REPEATS, PAIRS, SECONDS, MOVES = 3, 2, 4, 20
 WINDOW = {"width": 1360, "height": 860}
 # `painted(test)` gives the time, in seconds since 1970, when the page first shows what passes the test.
 WATCHER = """
@@ -87,7 +87,7 @@ def moves(browser):
         for game, how in ("connect4", "click"), ("2048", "key"):
             page.goto(f"{address}#play?game={game}")
             page.get_by_text("Your move").wait_for()
-            time.sleep(2)
+            time.sleep(1)
             seconds = []
             while len(seconds) < MOVES:
                 if page.locator(".banner").is_visible():
@@ -107,13 +107,13 @@ def speed(browser):
     for game in "snake", "connect4":
         shares = []
         with tempfile.TemporaryDirectory() as folder, serving(folder) as (address, _):
-            for repeat in range(1, 4):
+            for repeat in range(1, PAIRS + 1):
                 line = f"train {game} --seconds {SECONDS} --out plain/{repeat}"
                 subprocess.run([*OUTPLAY, *line.split()], cwd=folder, check=True, capture_output=True)
                 with new_page(browser) as page:
                     page.goto(f"{address}#train?game={game}")
                     page.get_by_label("Seconds").fill(str(SECONDS))
-                    time.sleep(2)
+                    time.sleep(1.5)
                     page.evaluate(
                         "() => { window.result = painted(() => document.querySelector('.heading h2').textContent"
                         f" == 'Finished · {game}-{repeat}'); }}"

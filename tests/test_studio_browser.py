@@ -136,7 +136,7 @@ def test_a_phone_moves_a_piece_with_two_taps_and_no_view_overflows(visit):
     page.get_by_role("button", name="a3b4", exact=True).tap()
     expect(page.get_by_text("Your friend to move")).to_be_visible()
     page.get_by_role("radio", name="snake").check()
-    for view, sign in ("Train", ".chart"), ("Watch", ".rating"), ("Explain", ".rating"), ("Runs", "tbody"):
+    for view, sign in ("Train", ".chart"), ("Watch", ".rating"), ("Explain", ".score"), ("Runs", "tbody"):
         page.get_by_role("navigation").get_by_role("link", name=view).tap()
         expect(page.locator(f".{view.lower()} {sign}").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view

@@ -36,6 +36,7 @@ export async function show(page, { game, query, signal }) {
 
   const start = restartable(signal, async (playing) => {
     dismiss();
+    arena.inert = true; // The last game's board stays in view until the new one comes.
     rules.hidden = !game.rules.length || runs.some((run) => run.name === chosen.vs);
     const [own, { vs, level }] = [Number(chosen.seat), chosen];
     const table = await openTable({ game: game.id, rules: rulesOf(game), agent: "you", vs, level, seat: own }, playing);
@@ -57,6 +58,7 @@ export async function show(page, { game, query, signal }) {
     seat = new Seat(table, board, playing, onturn, { u: () => seat.undo(), h: advise, n: start });
     seat.realTime = chosen.realTime;
     fill(arena, board.node, seat.pad.node);
+    arena.inert = false;
     await seat.start();
   });
 
