@@ -7,7 +7,7 @@ run: .venv/.base
 	$(BIN)/outplay train snake --seconds 3 --watch
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -37,7 +37,7 @@ def start(cache):
 def test_cold_starts_at_once_then_a_warm_one_then_damage(tmp_path):
     assert {process.communicate()[0].split()[0] for process in [start("cache") for _ in range(3)]} == {"6.0"}
     assert start("cache").communicate()[0] == "6.0 False\n"
-    (entry,) = (tmp_path / "cache").iterdir()
+    (entry,) = (tmp_path / "cache").glob("*.kernel")
     entry.write_bytes(entry.read_bytes()[:-200] + bytes(200))
     assert start("cache").communicate()[0] == "6.0 True\n"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from outplay.checking.probing import Probe
 from outplay.engine import lanes
-from outplay.engine.rollouts import Outcomes
+from outplay.engine.batch import Outcomes
 from outplay.game import Spec
 
 _LARGE, _TINY = 20.0, 1e-3

@@ -12,7 +12,8 @@ import numpy as np
 from outplay.checking import advice
 from outplay.checking.probing import probe
 from outplay.checking.states import first_difference
-from outplay.engine.rollouts import Outcomes, Rollouts
+from outplay.engine.batch import Outcomes
+from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
 from outplay.engine.threads import Stopped
 from outplay.errors import GameError

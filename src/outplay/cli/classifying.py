@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import outplay as op
-from outplay.cli.options import Json, Seed, Threads, pairs, reporting
+from outplay.cli.options import Device, Json, Seed, Threads, pairs, reporting
 
 _INTERRUPTED = 130
 DataArgument = Annotated[
@@ -44,6 +44,7 @@ def classify(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     seed: Seed = None,
     threads: Threads = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Learn from labelled examples, and save a classifier."""
@@ -58,7 +59,7 @@ def classify(
         settings = pairs(setting, "--set")
         choices = Choices(method, settings, hidden, features, components, preset, label, ignore or (), seed)
         sitting = Sitting(Budget(seconds, iterations, target), NEW_FOLDER if out is None else out, resume, True)
-        classifier = classify_with(with_test(data_from(data), test), choices, sitting, threads)
+        classifier = classify_with(with_test(data_from(data), test), choices, sitting, threads, device)
         report = classifier.report
         assert report and report.folder
         folder = shlex.quote(str(report.folder))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from outplay.cli.options import GameArgument, Json, Rules, Seed, Threads, Uncompiled, pairs, reporting
+from outplay.cli.options import GameArgument, Json, Ray, Rules, Seed, Threads, Uncompiled, pairs, reporting
 
 _INTERRUPTED = 130
 
@@ -34,6 +34,7 @@ def compare(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the comparison in --out.")] = False,
     seed: Seed = None,
     threads: Threads = None,
+    ray: Ray = None,
     uncompiled: Uncompiled = False,
     as_json: Json = False,
 ) -> None:
@@ -57,7 +58,7 @@ def compare(
             compiled=not uncompiled,
             opponents={"vs": vs, "judge": judge},
         )
-        comparison = compare_with(request, NEW_FOLDER if out is None else out, resume, progress=True)
+        comparison = compare_with(request, NEW_FOLDER if out is None else out, resume, progress=True, ray=ray)
         result |= comparison.to_json()
         if comparison.results:
             print(f"\n{comparison}\nThe curves, tables and agents are in {comparison.folder}.")

@@ -12,8 +12,10 @@ import outplay as op
 from outplay.cli import classifying, comparing, exporting, searching, studio
 from outplay.cli.options import (
     AgentArgument,
+    Device,
     GameArgument,
     Json,
+    Ray,
     Rules,
     Seed,
     Threads,
@@ -90,10 +92,13 @@ def train(
     watch: Annotated[bool, typer.Option("--watch", help="Then show the agent playing.")] = False,
     seed: Seed = None,
     threads: Threads = None,
+    device: Device = None,
+    ray: Ray = None,
     uncompiled: Uncompiled = False,
     as_json: Json = False,
 ) -> None:
     """Train an agent, and save it."""
+    from outplay.engine.hardware import using
     from outplay.runs import training
     from outplay.runs.agent import AGENT_FILE
     from outplay.runs.budget import Budget
@@ -101,7 +106,7 @@ def train(
     from outplay.runs.progress import measures_text
     from outplay.runs.sitting import NEW_FOLDER, Sitting
 
-    with reporting(as_json) as result:
+    with reporting(as_json) as result, using(device, ray, threads) as hardware:
         rules = pairs(rule)
         agent = training.train_with(
             game,
@@ -110,6 +115,7 @@ def train(
             rules=rules,
             threads=threads,
             compiled=not uncompiled,
+            hardware=hardware,
         )
         report = agent.report
         assert report and report.folder
@@ -147,6 +153,8 @@ def evaluate(
     rule: Rules = None,
     seed: Seed = 0,
     threads: Threads = None,
+    device: Device = None,
+    ray: Ray = None,
     uncompiled: Uncompiled = False,
     as_json: Json = False,
 ) -> None:
@@ -156,10 +164,14 @@ def evaluate(
         if positions is not None:
             if any(option is not None for option in (vs, games, seat, openings)):
                 raise op.OutplayError("--positions plays no games, so leave out --vs, --games, --seat and --openings.")
+            if device not in (None, "cpu") or ray is not None:
+                raise op.OutplayError("--positions runs on this machine's cores, so leave out --device and --ray.")
             result |= dataclasses.asdict(op.count_errors(agent, game, positions, **options))
             print("{errors:,} of {positions:,} moves worsen the win, draw or loss.".format(**result))
             return
-        score = op.evaluate(agent, game, vs=vs, games=games, seat=seat, openings=openings, **options)
+        score = op.evaluate(
+            agent, game, vs=vs, games=games, seat=seat, openings=openings, device=device, ray=ray, **options
+        )
         result |= dataclasses.asdict(score)
         print(f"Score: {score}.")
         if score.players > 1:

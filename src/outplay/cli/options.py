@@ -19,6 +19,8 @@ Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="K=V", help="
 Versus = Annotated[str | None, typer.Option(metavar="AGENT", help="Who fills the other seats. [default: random]")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
 Threads = Annotated[int | None, typer.Option(metavar="N", help="[default: all cores]")]
+Device = Annotated[str | None, typer.Option(metavar="NAME", help="cuda uses an NVIDIA GPU. [default: cpu]")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on a Ray cluster, or on a new one with local.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 Uncompiled = Annotated[bool, typer.Option("--uncompiled", help="Run the game as plain Python, for debugging.")]
 

@@ -7,18 +7,23 @@ import numpy as np
 
 from outplay.engine import slots
 from outplay.engine.compiler.program import compile_game
+from outplay.engine.compiler.runtime import SCRATCH_BYTES, SCRATCH_START, scratch_header
 from outplay.engine.copying import copy_game
 from outplay.engine.machine import Binder, Machine, Toolkit
 from outplay.errors import GameError, Uncompilable
 from outplay.game import Game
-from outplay.native.kernel import Kernel
+from outplay.native.devices import CPU, Device
 from outplay.native.linker import Bindings
-from outplay.native.primitives import Fault
+from outplay.native.primitives import NO_GPU, Fault, gpu_thread
 from outplay.native.structs import aligned_zeros
 
 
 def _copy_record(targets: Any, to: int, sources: Any, source: int) -> None:
-    targets[to] = sources[source]
+    if gpu_thread() == NO_GPU:
+        targets[to] = sources[source]
+    else:  # There a whole record would be copied a byte at a time.
+        for word in range(len(targets[to].words)):
+            targets[to].words[word] = sources[source].words[word]
 
 
 class CompiledMachine(Machine):
@@ -42,13 +47,20 @@ class CompiledMachine(Machine):
         return streams
 
     def scratch(self) -> Any:
-        return aligned_zeros(self.program.scratch_bytes, np.uint8)
+        size = self.scratch_bytes(SCRATCH_BYTES)
+        scratch = aligned_zeros(size, np.uint8)
+        scratch[:SCRATCH_START] = scratch_header(size)
+        return scratch
 
-    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> Binder:
-        kernel = Kernel(function, {**self._bindings, **(bindings or {})})
+    def scratch_bytes(self, spare: int) -> int:
+        """With room for this many bytes of temporaries whose size is not known, if the game makes any."""
+        return self.program.fixed_scratch + spare * self.program.allocates
 
-        def bind(*arguments: Any) -> Callable[[], int]:
-            native = kernel.bind(*arguments)
+    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None, device: Device = CPU) -> Binder:
+        kernel = device.kernel(function, {**self._bindings, **(bindings or {})})
+
+        def bind(*arguments: Any, **launching: Any) -> Callable[[], int]:
+            native = kernel.bind(*arguments, **launching)
 
             def call() -> int:
                 try:

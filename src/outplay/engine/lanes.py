@@ -1,5 +1,5 @@
 """The kernel that plays many games. Each thread advances LANES games in step, so that one pass of the network serves
-them all, and a lane whose game ends takes the next job."""
+them all, and a lane whose game ends takes the next job. On a GPU, a thread has one lane."""
 
 # mypy: disable-error-code="empty-body"
 
@@ -22,8 +22,18 @@ from outplay.engine.slots import (
     winner,
 )
 from outplay.game import CUT_SHORT_BY_GAME
-from outplay.native.linker import constant, native, slot
-from outplay.native.primitives import Floats, Ints, claim, clear, peek, require, select
+from outplay.native.linker import constant, native, slot, unrolled
+from outplay.native.primitives import (
+    Floats,
+    Ints,
+    claim,
+    clear,
+    peek,
+    require,
+    select,
+    unsigned_divide,
+    unsigned_remainder,
+)
 from outplay.networks.choosing import FRACTIONS, sample
 from outplay.networks.forward import forward_by_lane
 from outplay.networks.layout import FIRST_OUTPUT, MEMORY, compute
@@ -33,12 +43,13 @@ LANE_STEP: int = constant("from a unit of one lane to the same unit of the next"
 UNIT_STEP: int = constant("from one unit of a lane to the next")
 GENES: int = constant("weights in a network")
 MIXED: bool = constant("whether networks sample their moves")
+TURNS_BETWEEN_LOOKS: int = constant("moves from one look at the flags that stop play to the next")
 
-RANDOM = -1  # In place of a network: a player that picks any legal action.
+RANDOM, CANDIDATE = -1, -2  # In place of a network: a player that picks any legal action, and each candidate in turn.
 IDLE = -1
 DICE = 0x5DEECE66D  # Turns a game's seed into that of its random players, so that they leave its chance alone.
 NEXT_JOB, STOP, LIMIT, PAUSE = 0, 8, 9, 10  # In `control`. The first, which threads fight over, has its own cache line.
-SEED, OPENING, SEATS = range(3)  # Places in a job.
+OPENING, SEATS = range(2)  # Places in a row of the table.
 CUT_SHORT, ENDED, WON = 0, 1, 2  # How a game finished. WON is by a call to `win`.
 
 
@@ -59,20 +70,23 @@ def play(
     scratch: Any,
     lanes: Any,
     weights: Floats,
-    jobs: Ints,
+    seeds: Ints,
+    table: Ints,
+    candidates: Ints,
     control: Ints,
     brake: Ints,
     results: Any,
 ) -> int:
     """Play jobs until there are none left, or with PAUSE set until the next choice. Gives the games still live.
 
-    A job is a seed, how many first moves are random, and where in `weights` each seat's network starts. A row of
-    `results` is the moves played, how the game finished, then each seat's score. `rngs` has each lane's stream for
-    the game, then each lane's for its players.
+    There is a job for each candidate and seed. The seeds take the rows of `table` in rotation: how many first moves are
+    random, then where in `weights` each seat's network starts. `candidates` says where each of theirs does. A row of
+    `results` is the moves played, how the game finished, then each seat's score. `rngs` has each lane's stream for the
+    game, then each lane's for its players.
     """
-    more_jobs, live, limit, pauses = True, 1, control[LIMIT], control[PAUSE]
-    while live and not peek(control, STOP) and not peek(brake, 0):
-        live = 0
+    more_jobs, live, turn, limit, pauses = True, 1, 0, control[LIMIT], control[PAUSE]
+    while live and (turn % TURNS_BETWEEN_LOOKS or not (peek(control, STOP) or peek(brake, 0))):
+        live, thinkers, turn = 0, 0, turn + 1
         for lane in range(LANES):
             if lanes.job[lane] != IDLE:
                 lanes.action[lane] = _choose(games[lane], rngs[LANES + lane], scratch, lanes, lane)
@@ -85,32 +99,44 @@ def play(
             while seat < 0 or lanes.steps[lane] == limit:
                 if job != IDLE:
                     _record(games[lane], scratch, lanes.steps[lane], results, job)
-                job = claim(control, NEXT_JOB) if more_jobs else len(jobs)
-                if job >= len(jobs):
+                job = claim(control, NEXT_JOB) if more_jobs else len(results)
+                if job >= len(results):
                     more_jobs, job = False, IDLE
                     break
+                candidate = unsigned_divide(job, len(seeds))
+                place = job - candidate * len(seeds)
+                _seat(lanes, lane, table, unsigned_remainder(place, len(table)), candidates[candidate])
                 copy(games, lane, start, 0)
-                restart(rngs[lane], jobs[job, SEED], scratch)
-                restart(rngs[LANES + lane], jobs[job, SEED] ^ DICE, scratch)
+                restart(rngs[lane], seeds[place], scratch)
+                restart(rngs[LANES + lane], seeds[place] ^ DICE, scratch)
                 reset(games[lane], rngs[lane], scratch)
-                lanes.steps[lane] = 0
-                for i in range(PLAYERS * MEMORY):
-                    lanes.memories[lane * PLAYERS * MEMORY + i] = 0
                 seat = mover(games[lane], scratch)
             lanes.job[lane] = job
-            at_random = job == IDLE or lanes.steps[lane] < jobs[job, OPENING]
-            lanes.network[lane] = RANDOM if at_random else jobs[job, SEATS + seat]
+            at_random = job == IDLE or lanes.steps[lane] < lanes.opening[lane]
+            lanes.network[lane] = RANDOM if at_random else lanes.players[lane * PLAYERS + (seat if PLAYERS > 1 else 0)]
             if MEMORY > 0:
                 lanes.seat[lane] = seat
             live += job != IDLE
-        clear(lanes.units, (LANES - 1) * LANE_STEP + (INPUTS - 1) * UNIT_STEP + 1)
-        for lane in range(LANES):
-            if lanes.network[lane] != RANDOM:
-                sense(games, lane, rngs, scratch, lanes, weights)
-        think(lanes, weights)
+            thinkers += lanes.network[lane] != RANDOM
+        if thinkers:
+            clear(lanes.units, (LANES - 1) * LANE_STEP + (INPUTS - 1) * UNIT_STEP + 1)
+            for lane in range(LANES):
+                if lanes.network[lane] != RANDOM:
+                    sense(games, lane, rngs, scratch, lanes, weights)
+            think(lanes, weights)
         if pauses:
             return live
     return 0
+
+
+def _seat(lanes: Any, lane: int, table: Ints, row: int, candidate: int) -> None:
+    lanes.steps[lane], lanes.opening[lane] = 0, table[row, OPENING]
+    for seat in range(PLAYERS):
+        lanes.players[lane * PLAYERS + seat] = (
+            candidate if table[row, SEATS + seat] == CANDIDATE else table[row, SEATS + seat]
+        )
+    for i in range(PLAYERS * MEMORY):
+        lanes.memories[lane * PLAYERS * MEMORY + i] = 0
 
 
 def _choose(game: Any, dice: Any, scratch: Any, lanes: Any, lane: int) -> int:
@@ -120,7 +146,8 @@ def _choose(game: Any, dice: Any, scratch: Any, lanes: Any, lane: int) -> int:
         allowed, value = bool(legal(game, action, scratch)), lanes.units[first + action * UNIT_STEP]
         better = allowed & ((count == 0) | (value > highest))
         best, highest = select(better, action, best), select(better, value, highest)
-        lanes.allowed[count] = action
+        if MIXED or at_random:
+            lanes.allowed[count] = action
         count += allowed
     require(count > 0, STUCK)
     if MIXED and not at_random:
@@ -143,6 +170,7 @@ def sense_by_observing(games: Any, lane: int, rngs: Any, scratch: Any, lanes: An
     observe(games[lane], lanes.units, lane * LANE_STEP, UNIT_STEP, scratch)
 
 
+@unrolled
 def think_by_lane(lanes: Any, weights: Floats) -> None:
     for lane in range(LANES):
         network = lanes.network[lane]

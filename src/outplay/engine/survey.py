@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outplay.engine.rollouts import Outcomes, Rollouts
+from outplay.engine.batch import Outcomes
+from outplay.engine.rollouts import Rollouts
 from outplay.native.primitives import Floats
 from outplay.seeds import Purpose, game_seeds
 

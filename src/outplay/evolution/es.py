@@ -48,7 +48,7 @@ class ESSettings:
 class EvolutionStrategy(Optimiser):
     """Members 2i and 2i + 1 have opposite noise. In an odd population, the last has none."""
 
-    Settings = ESSettings
+    Settings, is_replicated = ESSettings, True
 
     def __init__(self, layout: Layout, settings: ESSettings, seed: int, start: Floats | None = None) -> None:
         super().__init__(layout, settings, seed, start)
@@ -69,6 +69,10 @@ class EvolutionStrategy(Optimiser):
         if isinstance(layout, Numbers):
             return _FOR_A_FUNCTION
         return _FRUGAL if frugal else {}
+
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
+        return {"population": 1024, "games": 32}
 
     def ask(self) -> Floats | LowRankPopulation:
         noise, size = self._draw(), np.float32(self.settings.noise * self._scale())

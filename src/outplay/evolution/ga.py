@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from outplay.bits import add, shift_right
 from outplay.errors import OutplayError
 from outplay.evolution.optimiser import Optimiser, State
-from outplay.native.kernel import Kernel
+from outplay.native.devices import CPU, Device, host
 from outplay.native.primitives import Floats, Ints, select
+from outplay.native.spreading import parts_of
 from outplay.networks.layout import Layout
 from outplay.resources import require_memory
 from outplay.rng import mix
@@ -19,6 +20,7 @@ from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 
 _UNIFORM = -1  # In place of the gene at which a child switches from one parent to the other.
+_GENES_ON_GPU = 16_000_000
 _FRUGAL = {
     "population": 50,
     "games": 1,
@@ -75,43 +77,54 @@ class GeneticAlgorithm(Optimiser):
             12 * settings.population * len(is_bias), "This population", "Lower population, or the network's size."
         )
         self._sizes = np.where(is_bias, settings.bias_mutation, settings.weight_mutation).astype(np.float32)
-        self._population = np.zeros((settings.population, len(is_bias)), np.float32)
-        self._survivors = self._population[:0]  # The parents and the elites, best first.
+        self._survivors = np.zeros((0, len(is_bias)), np.float32)  # The parents and the elites, best first.
         self._generation = 0
-        self._breed = Kernel(_breed)
-        self._breed(self._survivors, self._survivors, np.zeros((0, 4), np.int64), self._sizes, 0.0)  # Compiles it.
+        self.move_to(CPU)
 
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         return _FRUGAL if frugal else {}
 
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
+        return {"population": int(np.clip(_GENES_ON_GPU // layout.weights, 200, 4096)), "games": 16, "parents": 0.02}
+
+    def move_to(self, device: Device) -> None:
+        self._device, self._kernel = device, device.kernel(_breed)
+        self._population = device.zeros((self.settings.population, len(self._sizes)), np.float32)
+        self._breed(self._population[:0], np.zeros((0, 4), np.int64), 1)  # Compiles it.
+
     def ask(self) -> Floats:
         settings, rng = self.settings, generator(self._seed, Purpose.BREEDING, self._generation)
         if self._generation == 0:
-            rng.standard_normal(dtype=np.float32, out=self._population)
-            self._population *= np.float32(settings.initial_size * settings.weight_mutation)
+            first = host(self._population)
+            rng.standard_normal(dtype=np.float32, out=first)
+            first *= np.float32(settings.initial_size * settings.weight_mutation)
             if self._start is None:
-                self._population[:, self._is_bias] = settings.initial_bias
+                first[:, self._is_bias] = settings.initial_bias
             else:
-                self._population += self._start
-                self._population[0] = self._start
+                first += self._start
+                first[0] = self._start
+            self._population = self._device.array(first)
             return self._population
         elites = settings.elite_count
         count, genes = settings.population - elites, len(self._sizes)
         plan = rng.integers([settings.parent_count, settings.parent_count, genes, 2**63 - 1], size=(count, 4))
         if settings.crossover != "single-point":
             plan[:, 2] = _UNIFORM if settings.crossover == "uniform" else genes
-        scale = np.float32(max(settings.annealing**self._generation, settings.annealing_floor))
-        self._population[:elites] = self._survivors[:elites]
+        self._population[:elites] = self._device.array(self._survivors[:elites])
         self._breed(
-            self._survivors, self._population[elites:], plan, self._sizes * scale, float(settings.mutation_rate)
+            self._population[elites:], plan, max(settings.annealing**self._generation, settings.annealing_floor)
         )
         return self._population
 
     def tell(self, fitness: NDArray[np.float64]) -> None:
+        fitness = np.asarray(fitness)
         # Ties go to the newer candidate, which lets the population drift across a plateau.
-        ranking = np.argsort(fitness, kind="stable")[::-1]
-        self._survivors = self._population[ranking[: max(self.settings.parent_count, self.settings.elite_count)]]
+        count = max(self.settings.parent_count, self.settings.elite_count)
+        leaders = np.flatnonzero(~(fitness < np.partition(fitness, -count)[-count]))  # Only these need sorting.
+        ranking = leaders[np.argsort(fitness[leaders], kind="stable")[::-1][:count]]
+        self._survivors = host(self._population[self._device.array(ranking)])
         self._generation += 1
 
     def favourites(self) -> Floats:
@@ -124,10 +137,14 @@ class GeneticAlgorithm(Optimiser):
     def restore(self, state: State) -> None:
         self._survivors, self._generation = state["survivors"], int(state["generation"][0])
 
+    def _breed(self, children: Floats, plan: Ints, scale: float) -> None:
+        parents, plan, sizes = map(self._device.array, (self._survivors, plan, self._sizes * np.float32(scale)))
+        self._kernel(parents, children, plan, sizes, float(self.settings.mutation_rate), parts=len(children))
+
 
 def _breed(parents: Floats, children: Floats, plan: Ints, sizes: Floats, rate: float) -> int:
     """A row of `plan` is a child's mother, its father, its crossover point and the seed of its chance."""
-    for index in range(len(children)):
+    for index in parts_of(len(children)):
         child, mother, father = children[index], parents[plan[index, 0]], parents[plan[index, 1]]
         point, counter = plan[index, 2], mix(plan[index, 3])
         for start in range(0, len(child), 64):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outplay.errors import OutplayError
+from outplay.native.devices import Device
 from outplay.native.primitives import Floats
 from outplay.networks.graph import Graph
 from outplay.networks.layout import Layout
@@ -20,6 +21,7 @@ class Optimiser(abc.ABC):
 
     Settings: ClassVar[Any]  # A dataclass, whose fields include `population` and `games`.
     grows_graphs: ClassVar[bool] = False
+    is_replicated: ClassVar[bool] = False  # Whether other processes make its candidates, instead of being sent them.
 
     def __init__(self, layout: Layout, settings: Any, seed: int, start: Floats | None = None) -> None:
         """The search begins around `start`, if it is given."""
@@ -35,6 +37,15 @@ class Optimiser(abc.ABC):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
         return {}
+
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
+        """A GPU plays thousands of games in the time of one. These outrank `defaults`."""
+        return {"games": 64}
+
+    def move_to(self, device: Device) -> None:
+        """Breed there from now on, if breeding is enough work. `ask` then gives that device's arrays."""
+        return
 
     @abc.abstractmethod
     def ask(self) -> Floats | LowRankPopulation:

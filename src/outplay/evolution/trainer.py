@@ -1,6 +1,7 @@
 """Evolving a network to play a game."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from outplay.engine.opposition import Opposition
 from outplay.engine.survey import survey
 from outplay.evolution.optimiser import Optimiser, State
+from outplay.evolution.replicas import Replication, digest_of
 from outplay.native.primitives import Floats
 from outplay.networks.dense import Dense
+from outplay.networks.layout import Layout
 from outplay.networks.low_rank import LowRankPopulation
 from outplay.networks.scaling import Scaling, fold_block, folded, unfolded, unscaled
 from outplay.resources import require_memory
@@ -33,17 +36,25 @@ class Evolution:
         if start is not None and self._scaling is not None and isinstance(layout, Dense):
             start = unfolded(layout, start, self._scaling)
         self._optimiser = kind(layout, settings, seed, start)
+        self._optimiser.move_to(opposition.hardware.for_games)
+        self._make = functools.partial(kind, settings=settings, seed=seed)
+        self._last: tuple[bytes | None, Any] = None, None  # The digest of the last generation, and its fitness.
         if isinstance(first := self._optimiser.ask(), LowRankPopulation):
             opposition.rollouts(first.layout)
 
     def iterate(self, iteration: int) -> tuple[float, int]:
         seeds = game_seeds(self._games, self._seed, Purpose.TRAINING, iteration)
-        margins, steps = self._opposition.rivalry(self._for_raw_inputs(self._optimiser.ask()), seeds)
-        self._optimiser.tell(fitness := margins.mean(1))
+        population, recipe = (
+            for_raw_inputs(self._scaling, self._opposition.layout, self._optimiser.ask()),
+            self._recipe(),
+        )
+        fitness, steps = self._opposition.fitness(population, seeds, recipe)
+        self._optimiser.tell(fitness)
+        self._last = recipe.digest if recipe else None, fitness
         return float(fitness.mean()), steps
 
     def challengers(self) -> Floats:
-        return self._for_raw_inputs(self._optimiser.favourites())
+        return for_raw_inputs(self._scaling, self._opposition.layout, self._optimiser.favourites())
 
     def state(self) -> State:
         return self._optimiser.state() | ({} if self._scaling is None else {"scaling": self._scaling})
@@ -52,14 +63,21 @@ class Evolution:
         self._scaling = state.get("scaling")
         self._optimiser.restore(state)
 
-    def _for_raw_inputs(self, networks: Any) -> Any:
-        layout, scaling = self._opposition.layout, self._scaling
-        if scaling is None or not isinstance(layout, Dense):
-            return networks
-        if not isinstance(networks, LowRankPopulation):
-            return folded(layout, networks, scaling)
-        fold_block(networks.layout.factors(noise := networks.noise.copy())[0][0][..., None], scaling)
-        return dataclasses.replace(networks, centre=folded(layout, networks.centre, scaling), noise=noise)
+    def _recipe(self) -> Replication | None:
+        farm = self._opposition.hardware.farm
+        if not farm or farm.optional or not self._optimiser.is_replicated:
+            return None
+        finish, state = functools.partial(for_raw_inputs, self._scaling), self._optimiser.state()
+        return Replication(self._make, finish, digest_of(state), *self._last, state)
+
+
+def for_raw_inputs(scaling: Scaling | None, layout: Layout, networks: Any) -> Any:
+    if scaling is None or not isinstance(layout, Dense):
+        return networks
+    if not isinstance(networks, LowRankPopulation):
+        return folded(layout, networks, scaling)
+    fold_block(networks.layout.factors(noise := networks.noise.copy())[0][0][..., None], scaling)
+    return dataclasses.replace(networks, centre=folded(layout, networks.centre, scaling), noise=noise)
 
 
 def _scaling_for(opposition: Opposition) -> Scaling | None:

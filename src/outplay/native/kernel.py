@@ -16,7 +16,7 @@ from outplay.native.linker import Bindings, fingerprint
 from outplay.native.loading import Parameter
 from outplay.native.primitives import Fault
 
-_loaded: dict[str, Callable[..., int]] = {}
+_loaded: dict[str, Any] = {}
 _lock = threading.RLock()
 
 
@@ -27,11 +27,14 @@ class Kernel:
         self._function, self._bindings = function, bindings or {}
         self._versions: dict[tuple[Parameter, ...], Callable[..., int]] = {}
 
-    def __call__(self, *arguments: Any) -> int:
-        return self.bind(*arguments)()
+    def __call__(self, *arguments: Any, parts: int = 1) -> int:
+        return self.bind(*arguments, parts=parts)()
 
-    def bind(self, *arguments: Any) -> Callable[[], int]:
-        """Compile now, and return a call with these arguments that costs well under a microsecond to repeat."""
+    def bind(self, *arguments: Any, parts: int = 1) -> Callable[[], int]:
+        """Compile now, and return a call with these arguments that costs well under a microsecond to repeat.
+
+        A GPU runs the kernel on a thread for each of its `parts`: see `spreading`.
+        """
         parameters = tuple(map(loading.parameter_for, arguments))
         if parameters not in self._versions:
             self._versions[parameters] = self._machine_code(parameters)
@@ -53,15 +56,19 @@ class Kernel:
 
             return building.build(self._function, self._bindings, parameters)
 
-        depends_on = f"{_toolchain()}{fingerprint(self._function, self._bindings)}{parameters}"
+        return self._once(parameters, build, loading.load)
+
+    def _once(self, variant: object, build: Callable[[], bytes], load: Callable[[bytes], Any]) -> Any:
+        """Each variant is built once on a machine, and loaded once in a process."""
+        depends_on = f"{_toolchain()}{fingerprint(self._function, self._bindings)}{variant}"
         key = hashlib.sha256(depends_on.encode()).hexdigest()[:32]
         with _lock:
             if key not in _loaded:
-                _loaded[key] = loading.load(cache.cached(key, build))
+                _loaded[key] = load(cache.cached(key, build))
         return _loaded[key]
 
 
 @functools.cache
 def _toolchain() -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return f"{sys.version}{llvmlite.__version__}{loading.processor()}{hashlib.sha256(sources).hexdigest()}"

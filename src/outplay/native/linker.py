@@ -14,6 +14,17 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bindings = Mapping[Any, Any]
+CPU_WIDTH = 16  # Floats in a vector. LLVM splits it where the processor's registers are narrower.
+
+
+class Vectors(int):
+    """The floats in this many vectors. A kernel that is linked for another width sees the number for that width."""
+
+    def __new__(cls, count: int) -> "Vectors":
+        return super().__new__(cls, count * CPU_WIDTH)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return int, (int(self),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +64,16 @@ def python(function: Function) -> Function:
     return function
 
 
+def unrolled(function: Function) -> Function:
+    """On a GPU, write out this function's loops in full, so that the arrays that they index can lie in registers."""
+    vars(function)["unrolled"] = True
+    return function
+
+
+def is_unrolled(function: Callable[..., Any]) -> bool:
+    return "unrolled" in vars(function)
+
+
 def is_python(function: Callable[..., Any]) -> bool:
     return "python" in vars(function)
 
@@ -69,7 +90,9 @@ def references(function: FunctionType, bindings: Bindings) -> Iterator[tuple[str
             yield name, bindings[value] if isinstance(value, Slot) else value
 
 
-def link(function: Any, bindings: Bindings, finish: Callable[[Any, Callable[[], Any]], Any]) -> Any:
+def link(
+    function: Any, bindings: Bindings, finish: Callable[[Any, Callable[[], Any]], Any], width: int = CPU_WIDTH
+) -> Any:
     """Copy `function` and the functions that it calls, with slots filled.
 
     `finish(original, copy)` decides what stands for each function or primitive, and calls `copy()` to get the copy.
@@ -77,6 +100,8 @@ def link(function: Any, bindings: Bindings, finish: Callable[[Any, Callable[[], 
     linked: dict[Any, Any] = {}
 
     def visit(value: Any) -> Any:
+        if isinstance(value, Vectors):
+            return value // CPU_WIDTH * width
         if not isinstance(value, FunctionType | Primitive):
             return value
         if value not in linked:

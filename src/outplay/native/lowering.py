@@ -1,7 +1,6 @@
-"""The LLVM code of each primitive. Importing this imports Numba, which a warm start never does."""
+"""The LLVM code of the primitives on numbers and memory. This imports Numba, which a warm start never does."""
 
 import hashlib
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -10,23 +9,17 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin
 
-from outplay.native.primitives import WIDTH
+from outplay.native.primitives import NO_GPU
 
 BIT, BYTE, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 F32 = ir.FloatType()
-VECTOR = ir.VectorType(F32, WIDTH)
 STORED = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64")
 
 
-class VectorType(types.Type):  # type: ignore[misc]
-    pass
-
-
-vector, pointer = VectorType("vector"), types.voidptr
+pointer = types.voidptr
 word, flag, single, double, nothing = types.int64, types.boolean, types.float32, types.float64, types.void
-register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
 
 LOWERINGS: dict[str, Any] = {}
 
@@ -34,7 +27,7 @@ LOWERINGS: dict[str, Any] = {}
 class Callee:
     """Something that Numba can call. `typer(*types)` gives its signature, and `lower` its LLVM code."""
 
-    compiled_for: Any
+    unit_for: Any
 
     def __init__(self, typer: Callable[..., Any], lower: Callable[..., Any], literal: bool = False) -> None:
         members = {"key": self, "generic": lambda _, given, named: typer(*given), "prefer_literal": literal}
@@ -43,7 +36,12 @@ class Callee:
 
 
 def define(name: str, result: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
-    """Define a primitive by `emit(builder, *arguments)`.
+    LOWERINGS[name] = primitive(result, parameters, emit)
+    return LOWERINGS[name]
+
+
+def primitive(result: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]) -> Callee:
+    """A primitive whose code is `emit(builder, *arguments)`.
 
     A parameter of `None` takes an array or a record, and passes its address. `result` may be a function of the
     argument types that gives the whole signature.
@@ -59,8 +57,7 @@ def define(name: str, result: Any, parameters: tuple[Any, ...], emit: Callable[.
         value = emit(builder, *(_address_of(context, builder, kind, argument) for kind, argument in pairs))
         return context.get_dummy_value() if signature.return_type is nothing else value
 
-    LOWERINGS[name] = Callee(typer, lower)
-    return LOWERINGS[name]
+    return Callee(typer, lower)
 
 
 def _address_of(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -73,7 +70,7 @@ def _at(builder: Any, base: Any, offset: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(base, [offset]), kind.as_pointer())
 
 
-def _element(builder: Any, base: Any, index: Any, kind: Any) -> Any:
+def element(builder: Any, base: Any, index: Any, kind: Any) -> Any:
     return builder.gep(builder.bitcast(base, kind.as_pointer()), [index])
 
 
@@ -164,38 +161,14 @@ def _select_signature(condition: Any, chosen: Any, otherwise: Any) -> Any:
     return kind(flag, kind, kind)
 
 
-def _splat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(VECTOR(ir.Undefined), value, I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(I32, WIDTH)(None))
-
-
-def _vector_at(builder: Any, base: Any, start: Any) -> Any:
-    return builder.bitcast(_element(builder, base, start, F32), VECTOR.as_pointer())
-
-
-def _store_first(builder: Any, base: Any, start: Any, value: Any, count: Any) -> None:
-    lanes = ir.VectorType(I32, WIDTH)
-    first = builder.insert_element(lanes(ir.Undefined), builder.trunc(count, I32), I32(0))
-    mask = builder.icmp_signed("<", lanes(list(range(WIDTH))), builder.shuffle_vector(first, first, lanes(None)))
-    arguments = [value, _vector_at(builder, base, start), I32(4), mask]
-    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-    name = f"llvm.masked.store.v{WIDTH}f32.p0"
-    builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
 def _prefetch(builder: Any, base: Any, index: Any) -> None:
     kind = ir.FunctionType(ir.VoidType(), [base.type, I32, I32, I32])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [builder.bitcast(_element(builder, base, index, I64), base.type), I32(0), I32(3), I32(1)])
+    builder.call(function, [builder.bitcast(element(builder, base, index, I64), base.type), I32(0), I32(3), I32(1)])
 
 
 def _move_bytes(builder: Any, target: Any, source: Any, size: Any) -> None:
     cgutils.raw_memmove(builder, target, source, size, 1)
-
-
-def _define_vector_operator(function: Any, instruction: str) -> None:
-    type_callable(function)(lambda context: lambda a, b: vector if a == b == vector else None)
-    lower_builtin(function, vector, vector)(lambda context, b, signature, pair: getattr(b, instruction)(*pair))
 
 
 def _define_all() -> None:
@@ -223,13 +196,12 @@ def _define_all() -> None:
     for name, llvm in ("floor", "floor"), ("ceil", "ceil"), ("trunc", "trunc"), ("rint", "roundeven"):
         define(name, double, (double,), lambda b, x, llvm=llvm: _call_llvm(b, llvm, x))
     define("magnitude", double, (double,), lambda b, x: _call_llvm(b, "fabs", x))
-    define("fmod", double, (double, double), ir.IRBuilder.frem)
     for name in "sqrt", "exp", "log", "log2", "log10", "sin", "cos":
         define(name, double, (double,), lambda b, x, name=name: _call_llvm(b, name, x))
     for name in "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "log1p", "expm1":
-        define(name, double, (double,), lambda b, x, name=name: _call_c(b, name, x))
-    for name in "atan2", "pow", "hypot", "copysign":
-        define(name, double, (double, double), lambda b, x, y, name=name: _call_c(b, name, x, y))
+        define(name, double, (double,), lambda b, x, name=name: call_c(b, name, x))
+    for name in "fmod", "atan2", "pow", "hypot", "copysign":
+        define(name, double, (double, double), lambda b, x, y, name=name: call_c(b, name, x, y))
 
     define("address", pointer, (None,), lambda b, base: base)
     define("advance", pointer, (pointer, word), lambda b, base, offset: b.gep(base, [offset]))
@@ -245,36 +217,18 @@ def _define_all() -> None:
     )
     for name in STORED:
         _define_memory(name)
-    define("claim", word, (None, word), lambda b, a, i: b.atomic_rmw("add", _element(b, a, i, I64), I64(1), "seq_cst"))
+    define("claim", word, (None, word), lambda b, a, i: b.atomic_rmw("add", element(b, a, i, I64), I64(1), "seq_cst"))
     define("prefetch", nothing, (None, word), _prefetch)
-    define("peek", word, (None, word), lambda b, a, i: b.load_atomic(_element(b, a, i, I64), "monotonic", 8))
-
-    define("load_vector", vector, (None, word), lambda b, a, i: b.load(_vector_at(b, a, i), align=4))
-    define("store_vector", nothing, (None, word, vector), lambda b, a, i, v: b.store(v, _vector_at(b, a, i), align=4))
+    define("peek", word, (None, word), lambda b, a, i: b.load_atomic(element(b, a, i, I64), "monotonic", 8))
+    define("gpu_thread", word, (), lambda b: I64(NO_GPU))
     define("clear", nothing, (None, word), lambda b, a, count: cgutils.memset(b, a, b.mul(count, I64(4)), 0))
-    define("splat", vector, (single,), _splat)
-    define("vector_max", vector, (vector, vector), lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-    define("vector_min", vector, (vector, vector), lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
-    define(
-        "nonzero_lanes",
-        word,
-        (vector,),
-        lambda b, x: b.zext(b.bitcast(b.fcmp_unordered("!=", x, VECTOR(None)), ir.IntType(WIDTH)), I64),
-    )
-    define("store_first", nothing, (None, word, vector, word), _store_first)
-    define("multiply_add", vector, (vector,) * 3, lambda b, *xs: _call_c(b, f"llvm.fmuladd.v{WIDTH}f32", *xs))
-    define("vector_sqrt", vector, (vector,), lambda b, x: _call_c(b, f"llvm.sqrt.v{WIDTH}f32", x))
-    zero = VECTOR(None)
-    define("where_positive", vector, (vector,) * 2, lambda b, c, x: b.select(b.fcmp_ordered(">", c, zero), x, zero))
-    for name, instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
-        _define_vector_operator(getattr(operator, name), instruction)
 
 
 def _call_llvm(builder: Any, name: str, value: Any) -> Any:
     return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", [value.type]), [value])
 
 
-def _call_c(builder: Any, name: str, *values: Any) -> Any:
+def call_c(builder: Any, name: str, *values: Any) -> Any:
     kind = ir.FunctionType(values[0].type, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-WIDTH = 16  # Floats in a vector. LLVM splits it where the processor's registers are narrower.
+from outplay.native.linker import Vectors
+
+WIDTH = Vectors(1)  # The floats in a vector.
+NO_GPU = -1
 
 Vector = Any  # WIDTH float32 values, with +, -, * and /.
 Floats = NDArray[np.float32]
@@ -32,6 +35,15 @@ def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
     return chosen if condition else otherwise
 
 
+def unsigned_divide(a: int, b: int) -> int:
+    """For numbers that are not negative. It is quicker than `//`."""
+    return a // b
+
+
+def unsigned_remainder(a: int, b: int) -> int:
+    return a % b
+
+
 def claim(counter: Ints, index: int) -> int:
     """Add one to `counter[index]` and return its old value. In machine code, threads may share the counter."""
     counter[index] += 1
@@ -41,6 +53,11 @@ def claim(counter: Ints, index: int) -> int:
 def peek(flags: Ints, index: int) -> int:
     """Read a value that another thread may change."""
     return int(flags[index])
+
+
+def gpu_thread() -> int:
+    """The number of this thread among those that a GPU runs the kernel on, or NO_GPU."""
+    return NO_GPU
 
 
 def prefetch(array: Ints, index: int) -> None:

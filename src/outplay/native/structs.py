@@ -15,14 +15,17 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
 
 
+def struct_dtype(fields: dict[str, tuple[DTypeLike, int | tuple[int, ...]]]) -> np.dtype[Any]:
+    formats = [np.dtype((dtype, (shape,) if isinstance(shape, int) else shape)) for dtype, shape in fields.values()]
+    ends = np.cumsum([0] + [-(-kind.itemsize // CACHE_LINE) * CACHE_LINE for kind in formats]).tolist()
+    return np.dtype({"names": list(fields), "formats": formats, "offsets": ends[:-1], "itemsize": ends[-1]})
+
+
 class Struct:
     """Named arrays of fixed shape in one block. A kernel sees their shapes and offsets as constants."""
 
     def __init__(self, **fields: tuple[DTypeLike, int | tuple[int, ...]]) -> None:
-        formats = [np.dtype((dtype, (shape,) if isinstance(shape, int) else shape)) for dtype, shape in fields.values()]
-        ends = np.cumsum([0] + [-(-kind.itemsize // CACHE_LINE) * CACHE_LINE for kind in formats]).tolist()
-        layout = np.dtype({"names": list(fields), "formats": formats, "offsets": ends[:-1], "itemsize": ends[-1]})
-        self.memory = aligned_zeros(1, layout)
+        self.memory = aligned_zeros(1, struct_dtype(fields))
         vars(self).update({name: self.memory[name][0] for name in fields})
 
     def __getattr__(self, name: str) -> Any:

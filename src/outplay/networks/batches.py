@@ -5,14 +5,13 @@ A learner states its loss once, as a slope at each output, and either kind of ne
 
 import abc
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from outplay.errors import OutplayError
+from outplay.native.devices import CPU, Device, beside, host
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import WIDTH, Floats, Ints
-from outplay.native.structs import aligned_zeros
 from outplay.networks import activations, backprop
 from outplay.networks.dense import Dense
 from outplay.networks.layout import BLOCK, Layout
@@ -22,26 +21,30 @@ from outplay.networks.scaling import unscaled
 from outplay.resources import require_memory
 
 
-def padded(length: int) -> Floats:
+def padded(length: int, device: Device = CPU) -> Floats:
     """Zeros, with room after them that a kernel may use."""
-    return aligned_zeros(length + BLOCK, np.float32)[:length]
+    return device.zeros(length + BLOCK, np.float32)[:length]
 
 
 class Batches(abc.ABC):
     """For one thread at a time. Its arrays never move, so a kernel may be bound to them.
 
     Attributes:
-        picks, outputs, slopes: A row for each case of the last `forward`. The learner fills `slopes`.
-        job: `job[0]` is the number of those cases.
+        weights, gradient: These lie on the `device`.
+        picks, outputs, slopes: A row for each case of the last `forward`, on the device `for_cases`. The learner fills
+            `slopes`.
+        count, job: The number of those cases, which is also `job[0]`.
         scaling: A centre and a factor for each input. A dense network applies them; the default changes nothing.
     """
 
-    def __init__(self, layout: Layout, weights: Floats, capacity: int) -> None:
-        self.layout, self.capacity = layout, capacity
-        self.weights, self.gradient = padded(layout.weights), padded(layout.weights)
-        self.weights[:] = weights
-        self.picks, self.job = aligned_zeros(capacity, np.int64), aligned_zeros(2, np.int64)
-        self.outputs, self.slopes = (aligned_zeros((capacity, layout.outputs), np.float32) for _ in range(2))
+    def __init__(
+        self, layout: Layout, weights: Floats, capacity: int, device: Device = CPU, for_cases: Device = CPU
+    ) -> None:
+        self.layout, self.capacity, self.device, self.count = layout, capacity, device, 0
+        self.weights, self.gradient = padded(layout.weights, device), padded(layout.weights, device)
+        self.weights[:] = device.array(weights)
+        self.picks, self.job = for_cases.zeros(capacity, np.int64), for_cases.zeros(2, np.int64)
+        self.outputs, self.slopes = (for_cases.zeros((capacity, layout.outputs), np.float32) for _ in range(2))
         self.scaling = unscaled(layout) if isinstance(layout, Dense) else np.zeros((2, 0), np.float32)
 
     def forward(self, source: Floats, picks: Ints, steps: Ints | None = None) -> Floats:
@@ -49,17 +52,17 @@ class Batches(abc.ABC):
 
         For a recurrent network, `steps` says how the picks form sequences: see `backprop`.
         """
-        self.job[0] = count = len(picks)
-        self.picks[:count] = picks
+        self.job[0] = self.count = len(picks)
+        self.picks[: self.count] = beside(self.picks, picks)
         self._forward(source, steps)
-        return self.outputs[:count]
+        return self.outputs[: self.count]
 
     def predict(self, source: Floats, picks: Ints | None = None) -> Floats:
-        """`forward` for any number of rows, and by default all, into a new array."""
+        """`forward` for any number of rows, and by default all, into a new array for NumPy."""
         picks = np.arange(len(source)) if picks is None else picks
         outputs = np.zeros((len(picks), self.layout.outputs), np.float32)
         for start in range(0, len(picks), self.capacity):
-            outputs[start : start + self.capacity] = self.forward(source, picks[start : start + self.capacity])
+            outputs[start : start + self.capacity] = host(self.forward(source, picks[start : start + self.capacity]))
         return outputs
 
     @abc.abstractmethod
@@ -70,11 +73,15 @@ class Batches(abc.ABC):
     def _forward(self, source: Floats, steps: Ints | None) -> None: ...
 
 
-def batches_for(layout: Layout, weights: Floats, capacity: int) -> Batches:
-    if isinstance(layout, Dense):
+def batches_for(
+    layout: Layout, weights: Floats, capacity: int, device: Device = CPU, for_cases: Device = CPU
+) -> Batches:
+    if isinstance(layout, Dense) and not device.is_gpu:
         return _DenseBatches(layout, weights, capacity)
-    if isinstance(layout, TorchLayout):
-        return _TorchBatches(layout, weights, capacity)
+    if isinstance(layout, Dense | TorchLayout):
+        from outplay.networks.torch_batches import TorchBatches
+
+        return TorchBatches(layout, weights, capacity, device, for_cases)
     raise OutplayError(f"The network {layout} has no gradient to descend.")
 
 
@@ -112,26 +119,3 @@ class _DenseBatches(Batches):
             arrays = self.slopes.ravel(), self.weights, self._units, padded(len(self._units)), self.gradient
             self._run_backward = self._backward_kernel.bind(*arrays, *self._shared)
         self._run_backward()
-
-
-class _TorchBatches(Batches):
-    def __init__(self, layout: TorchLayout, weights: Floats, capacity: int) -> None:
-        super().__init__(layout, weights, capacity)
-        self._runner = layout.runner()
-        self._traced: Any = None
-
-    def _forward(self, source: Floats, steps: Ints | None) -> None:
-        if count := self.job[0]:
-            self._traced = self._runner.traced(self.weights, source[self.picks[:count]])
-            self.outputs[:count] = self._traced.detach().numpy()
-
-    def backward(self) -> None:
-        if not self.job[0]:
-            return
-        self._runner.module.zero_grad()
-        self._traced.backward(self._traced.new_tensor(self.slopes[: self.job[0]]))
-        start = 0
-        for parameter in self._runner.parameters:
-            end = start + parameter.numel()
-            self.gradient[start:end] = 0 if parameter.grad is None else parameter.grad.numpy().ravel()
-            start = end

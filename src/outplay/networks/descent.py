@@ -4,8 +4,19 @@ import math
 
 import numpy as np
 
-from outplay.native.kernel import Kernel
-from outplay.native.primitives import WIDTH, Floats, load_vector, multiply_add, splat, store_vector, vector_sqrt
+from outplay.native.devices import CPU, Device, copied, library_of
+from outplay.native.primitives import (
+    NO_GPU,
+    WIDTH,
+    Floats,
+    gpu_thread,
+    load_vector,
+    multiply_add,
+    splat,
+    store_vector,
+    vector_sqrt,
+)
+from outplay.native.spreading import parts_of
 from outplay.networks.batches import padded
 
 State = dict[str, np.ndarray]
@@ -47,11 +58,14 @@ class Adam:
         epsilon: float = 1e-8,
         longest: float = math.inf,
         decay: float = 0.0,
+        device: Device = CPU,
     ) -> None:
-        self._arrays = {"weights": weights, "mean": padded(len(weights)), "square": padded(len(weights))}
+        self._arrays = {"weights": weights, **{name: padded(len(weights), device) for name in ("mean", "square")}}
         self._betas, self._epsilon, self._decay, self.steps = betas, epsilon, decay, 0
-        self._numbers = np.array([0, *betas, 0, longest, 1])
-        self._run = Kernel(_adam).bind(*self._arrays.values(), gradient, self._numbers, padded(WIDTH))
+        self._numbers, self._device, self._gradient = np.array([0, *betas, 0, longest, 1]), device, gradient
+        self._given, self._sums = device.array(self._numbers), padded(WIDTH, device)
+        arrays = *self._arrays.values(), gradient, self._given, self._sums
+        self._run = device.kernel(_adam).bind(*arrays, parts=len(weights))
 
     def step(self, rate: float) -> None:
         self.steps += 1
@@ -59,14 +73,17 @@ class Adam:
         numbers = self._numbers
         numbers[_RATE], numbers[_EPSILON] = rate * square_share / mean_share, self._epsilon * square_share
         numbers[_KEPT] = 1 - rate * self._decay
+        if self._device.is_gpu:
+            self._given[:] = self._device.array(numbers)
+            self._sums[0] = library_of(self._gradient).linalg.vector_norm(self._gradient)
         self._run()
 
     def state(self) -> State:
-        return {name: array.copy() for name, array in self._arrays.items()} | {"steps": np.array([self.steps])}
+        return {name: copied(array) for name, array in self._arrays.items()} | {"steps": np.array([self.steps])}
 
     def restore(self, state: State) -> None:
         for name, array in self._arrays.items():
-            array[:] = state[name]
+            array[:] = self._device.array(state[name])
         self.steps = int(state["steps"][0])
 
 
@@ -75,7 +92,8 @@ def _adam(weights: Floats, means: Floats, squares: Floats, gradient: Floats, num
     shorten = splat(numbers[_LONGEST] / length if length > numbers[_LONGEST] else 1.0)
     rate, epsilon, kept = splat(numbers[_RATE]), splat(numbers[_EPSILON]), splat(numbers[_KEPT])
     share, square_share = splat(1 - numbers[_SMOOTHING]), splat(1 - numbers[_SQUARE_SMOOTHING])
-    for at in range(0, len(weights), WIDTH):
+    for part in parts_of((len(weights) + WIDTH - 1) // WIDTH):
+        at = part * WIDTH
         # The tiny term keeps an idle weight's averages from decaying to denormals, which some processors crawl on.
         slope = multiply_add(load_vector(gradient, at), shorten, splat(1e-17))
         mean, square = load_vector(means, at), load_vector(squares, at)
@@ -90,6 +108,8 @@ def _adam(weights: Floats, means: Floats, squares: Floats, gradient: Floats, num
 
 
 def _length(gradient: Floats, sums: Floats) -> float:
+    if gpu_thread() != NO_GPU:
+        return float(sums[0])  # Found beforehand, by all of its threads together.
     squares = splat(0.0)
     for at in range(0, len(gradient), WIDTH):
         squares = multiply_add(load_vector(gradient, at), load_vector(gradient, at), squares)

@@ -11,7 +11,7 @@ A layer is a (fan in, fan out) matrix followed by its biases.
 from typing import Any
 
 from outplay.bits import trailing_zeros
-from outplay.native.linker import constant
+from outplay.native.linker import constant, unrolled
 from outplay.native.primitives import WIDTH, Floats, Vector, load_vector, nonzero_lanes, select, splat, store_vector
 from outplay.networks.activations import activate, tanh
 from outplay.networks.layout import BLOCK, FIRST_OUTPUT, MEMORY
@@ -21,6 +21,7 @@ ROWS: int = constant("rows of the input, which the same weights score")
 NO_NOISE = -1
 
 
+@unrolled
 def forward_by_lane(weights: Floats, units: Floats) -> None:
     """`weights` is (weight, lane) and `units` is (unit, lane)."""
     for row in range(ROWS):

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outplay.errors import OutplayError
-from outplay.native.linker import Bindings, constant, slot
-from outplay.native.primitives import WIDTH, Floats
+from outplay.native.linker import Bindings, Vectors, constant, slot
+from outplay.native.primitives import Floats
 
-BLOCK = 4 * WIDTH  # A kernel may read or write this far past the end of its weights or its units.
+BLOCK = Vectors(4)  # A kernel may read or write this far past the end of its weights or its units.
 
 INPUTS: int = constant("numbers that a network is given")
 MEMORY: int = constant("numbers that it carries from one move to the next")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outplay.errors import OutplayError, import_extra, unknown
+from outplay.native.devices import CPU, Device, beside
 from outplay.native.linker import Bindings
 from outplay.native.primitives import Floats
 from outplay.networks import activations
@@ -44,33 +45,33 @@ class TorchLayout(Layout):
     def bindings(self) -> Bindings:
         return {**super().bindings(), compute: compute_nothing}
 
-    def runner(self) -> "ModuleRunner":
-        return ModuleRunner(self)
+    def runner(self, device: Device = CPU) -> "ModuleRunner":
+        return ModuleRunner(self, device)
 
 
 class ModuleRunner:
     """A copy of a layout's module, for one thread, whose parameters are views of whichever vector it is given."""
 
-    def __init__(self, layout: TorchLayout) -> None:
+    def __init__(self, layout: TorchLayout, device: Device) -> None:
         self._torch, self._shape = import_torch(), (-1, *layout.shape)
-        self.module = layout.build().eval()
+        self.module = layout.build().eval().to(device.place)
         self.parameters = list(self.module.parameters())
-        self._held = self._torch.zeros(layout.weights)
+        self._held = self._torch.zeros(layout.weights, device=device.place)
         parts = self._held.split([parameter.numel() for parameter in self.parameters])
         for parameter, part in zip(self.parameters, parts, strict=True):
             parameter.data = part.view(parameter.shape)
 
     def __call__(self, weights: Floats, inputs: Floats) -> Floats:
         with self._torch.no_grad():
-            return self.traced(weights, inputs).numpy()
+            return self.traced(weights, inputs).cpu().numpy()
 
     def traced(self, weights: Floats, inputs: Floats) -> Any:
         """The outputs as a tensor, a row for each row of `inputs`."""
         threads = self._torch.get_num_threads()
         if threads > 1:  # Its sums depend on their number, and Outplay shares out the work itself.
             self._torch.set_num_threads(1)
-        self._held.numpy()[:] = weights
-        batch = self._torch.from_numpy(np.require(inputs, np.float32, ["C", "W"])).view(self._shape)
+        self._held.copy_(beside(self._held, weights))
+        batch = beside(self._held, inputs).float().contiguous().view(self._shape)
         return self.module(batch).reshape(len(inputs), -1)
 
 

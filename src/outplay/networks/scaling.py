@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from outplay.native.devices import beside, library_of
 from outplay.native.primitives import Floats
 from outplay.networks.dense import Dense
 
@@ -14,13 +15,14 @@ def unscaled(layout: Dense) -> Scaling:
 
 def fold_block(block: Floats, scaling: Scaling) -> None:
     """In place, on the last two axes: a first layer's rows for its inputs, then its biases."""
+    scaling = beside(block, scaling)
     block[..., :-1, :] *= scaling[1, :, None]
-    block[..., -1, :] -= np.einsum("i,...ij->...j", scaling[0], block[..., :-1, :])
+    block[..., -1, :] -= library_of(block).einsum("i,...ij->...j", scaling[0], block[..., :-1, :])
 
 
 def folded(layout: Dense, vectors: Floats, scaling: Scaling) -> Floats:
     """Weights that do on raw inputs what these do on scaled ones."""
-    fold_block(layout.blocks(vectors := vectors.copy())[0], scaling)
+    fold_block(layout.blocks(vectors := library_of(vectors).asarray(vectors, copy=True))[0], scaling)
     return vectors
 
 

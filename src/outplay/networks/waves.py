@@ -12,13 +12,15 @@ class Waves(torch.nn.Module):
     themselves would have to learn each place apart.
     """
 
+    down: torch.Tensor
+    across: torch.Tensor
+
     def __init__(self, count: int, height: int, width: int) -> None:
         super().__init__()
-        self._down, self._across = (
-            torch.cos(math.pi * (torch.arange(side)[:, None] + 0.5) * torch.arange(count) / side)
-            for side in (height, width)
-        )
+        for name, side in ("down", height), ("across", width):
+            waves = torch.cos(math.pi * (torch.arange(side)[:, None] + 0.5) * torch.arange(count) / side)
+            self.register_buffer(name, waves, persistent=False)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        waves = (self._down.T @ (maps @ self._across)).flatten(1)
+        waves = (self.down.T @ (maps @ self.across)).flatten(1)
         return torch.nn.functional.layer_norm(waves, waves.shape[1:])

@@ -1,4 +1,4 @@
-"""The kernel that plays for a learner and writes the `record`. Each thread runs it on some of the lanes.
+"""The kernel that plays for a learner and writes the `record`. Each thread runs it on some of the lanes: on a GPU, one.
 
 A lane's chance follows from its game's seed and move number alone, so threads cannot affect what is played. The parts
 marked `native` never touch the game, and stay compiled when it is not.
@@ -29,7 +29,7 @@ from outplay.engine.slots import (
 )
 from outplay.game import CUT_SHORT_BY_GAME
 from outplay.native.linker import constant, native, slot
-from outplay.native.primitives import Floats, require
+from outplay.native.primitives import NO_GPU, Floats, gpu_thread, require
 from outplay.networks.choosing import FRACTIONS, sample
 from outplay.networks.layout import FIRST_OUTPUT, MEMORY, compute
 from outplay.reinforcement.record import BREAKS_OFF, ENDS, GOES_ON, LEARNER, NOBODY, RIVAL
@@ -58,6 +58,8 @@ def act(
     start: Any, games: Any, rngs: Any, scratch: Any, mind: Any, lanes: Any, rows: Any, orders: Any, nets: Any
 ) -> int:
     """Play some ticks. When REPLAYING, make the moves that the newest tick holds instead, and record nothing new."""
+    if gpu_thread() != NO_GPU:
+        mind.job[FIRST], mind.job[LAST] = gpu_thread(), gpu_thread() + 1
     first, last, replaying = mind.job[FIRST], mind.job[LAST], mind.job[REPLAYING]
     for _ in range(mind.job[TICKS]):
         if not replaying:

@@ -1,9 +1,11 @@
 """Games that stay in progress from one round of learning to the next, and the threads that play them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from outplay.engine.gpu_crew import GpuCrew
 from outplay.engine.machine import Machine
 from outplay.engine.match import Match
 from outplay.engine.opposition import Opposition
@@ -11,6 +13,7 @@ from outplay.engine.planner import Planner, runner_for
 from outplay.engine.rollouts import lane_bindings, lane_fields
 from outplay.engine.threads import Threads
 from outplay.errors import OutplayError
+from outplay.native.devices import beside, host
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
 from outplay.native.structs import Struct, aligned_zeros
@@ -40,7 +43,7 @@ class Actors:
         layout, spec, count = opposition.layout, opposition.runner.spec, record.lanes
         self._opposition, self._record, self._samples, self._spec = opposition, record, samples, spec
         self._runner, self._threads = runner_for(layout, opposition.runner), Threads(opposition.threads)
-        self._module = layout.runner() if isinstance(layout, TorchLayout) else None
+        self._module = layout.runner(opposition.hardware.device) if isinstance(layout, TorchLayout) else None
         whole = "seed", "dealt", "steps", "seat", "rival", "mover", "cut", "fresh", "whim", "whim_left"
         self._lanes = Struct(
             **dict.fromkeys(whole, (np.int64, count)),
@@ -129,22 +132,51 @@ class Actors:
         layout, count = self._opposition.layout, self._record.lanes
         plans, bindings = isinstance(layout, Planner), lane_bindings(layout, 1, False)
         rate = acting.rate_outside if self._module else acting.rate_by_planning if plans else acting.rate_by_thinking
-        self._bind = machine.kernel(acting.act, {**bindings, acting.SAMPLES: self._samples, acting.rate: rate})
-        self._machine, self._calls, self._crews = machine, [], []
-        for share in np.array_split(np.arange(count), min(self._threads.count if machine.compiled else 1, count)):
+        bindings = {**bindings, acting.SAMPLES: self._samples, acting.rate: rate}
+
+        def memory_for(share: Ints) -> tuple[Any, ...]:
             mind = Struct(**lane_fields(layout, self._spec, 1, False) | {"job": (np.int64, 5)})
             mind.job[[acting.FIRST, acting.LAST]] = share[0], share[-1] + 1
-            places = len(share) + 1  # One is spare, for looking ahead.
-            self._crews.append((machine.start, machine.games(places), machine.streams(places), machine.scratch(), mind))
+            places = len(share) + plans  # One is spare, for looking ahead.
+            return machine.start, machine.games(places), machine.streams(places), machine.scratch(), mind
+
+        if (gpu := self._record.device).is_gpu:
+            self._crew = GpuCrew(
+                gpu, self._runner, acting.act, bindings, lambda: memory_for(np.zeros(1, int)), True, False
+            )
+            if (threads := self._crew.muster(count)) < count:
+                raise OutplayError(f"This GPU has room for {threads:,} lanes of this game, not {count:,}. Lower lanes.")
+            self._twins = [(own, gpu.shared(own)) for own in (self._lanes, self._orders)]  # type: ignore[attr-defined]
+        else:
+            shares = np.array_split(np.arange(count), min(self._threads.count if machine.compiled else 1, count))
+            self._bind, self._crews = machine.kernel(acting.act, bindings), list(map(memory_for, shares))
+        self._machine, self._calls = machine, []
 
     def _run(self, ticks: int, replaying: bool = False) -> None:
+        job = np.array([self._newest().start, ticks, replaying])
+        if acting.NEVER_STARTS in (self._run_on_gpu if self._record.device.is_gpu else self._run_on_threads)(job):
+            raise OutplayError("The game is always over before its first move, so there is nothing to learn.")
+
+    def _run_on_threads(self, job: Ints) -> list[int]:
         shared = self._lanes, self._record.rows, self._orders, self._nets
         self._calls = self._calls or [self._bind(*crew, *shared) for crew in self._crews]
         for *_, mind in self._crews:
-            mind.job[acting.ROW :] = self._newest().start, ticks, replaying
-        is_brief = len(self._calls) == 1 or ticks * self._record.lanes < _LEAST_MOVES_FOR_THREADS
-        if acting.NEVER_STARTS in self._threads.run(self._calls, lambda: None, is_brief):
-            raise OutplayError("The game is always over before its first move, so there is nothing to learn.")
+            mind.job[acting.ROW :] = job
+        is_brief = len(self._calls) == 1 or job[1] * self._record.lanes < _LEAST_MOVES_FOR_THREADS
+        return self._threads.run(self._calls, lambda: None, is_brief)
+
+    def _run_on_gpu(self, job: Ints) -> list[int]:
+        """The lanes' few numbers go there and back. The games, and what was seen in them, stay there."""
+        record, gpu, (_, ticks, replaying) = self._record, self._record.device, job
+        for own, twin in self._twins:
+            twin.memory[:] = gpu.array(own.memory.view(np.uint8))
+        record.send(self.tick)
+        self._crew.state.job[..., acting.ROW :] = gpu.array(job)
+        (_, lanes), (_, orders) = self._twins
+        result = self._crew.bind(lanes, record.played, orders, gpu.array(self._nets[: 1 if self._module else None]))()
+        self._lanes.memory.view(np.uint8)[:] = host(lanes.memory)
+        record.fetch(*((self.tick, 0) if replaying else (self.tick + ticks, ticks)))
+        return [result]
 
     def _replay(self) -> None:
         """Bring new copies of the games to where they stood. If the game's rules have changed, start afresh."""
@@ -177,7 +209,9 @@ class Actors:
             starts = np.where(who == LEARNER, 0, self._orders.starts[lanes.rival % rivals] if rivals > 0 else -1)
             for start in set(starts.tolist()) - {-1}:
                 weights, own = self._nets[start : start + len(self.weights)], starts == start
-                lanes.ratings.reshape(len(who), -1)[own] = self._module(weights, self._record.source[newest][own])
+                lanes.ratings.reshape(len(who), -1)[own] = self._module(
+                    weights, self._record.source[newest][beside(self._record.source, own)]
+                )
         if rivals == acting.OUTSIDE:
             self._log = [moves := self._moves()]
             for lane in np.flatnonzero(who == RIVAL).tolist():

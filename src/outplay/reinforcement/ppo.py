@@ -12,6 +12,7 @@ from outplay.engine.threads import Threads
 from outplay.game import Spec
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
+from outplay.native.spreading import parts_of
 from outplay.networks.dense import Dense
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
@@ -26,7 +27,7 @@ from outplay.settings import setting
 _CLIP, _ENTROPY, _BATCH = range(3)
 _LEAST_BATCH, _BATCHES_IN_A_ROUND = 256, 8
 _LEAST_WORK_FOR_THREADS = 4_000_000  # In moves times weights.
-_MOST_NUMBERS_IN_A_ROUND = 8_000_000
+_MOST_NUMBERS_IN_A_ROUND, _MOST_NUMBERS_ON_GPU = 8_000_000, 200_000_000
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,21 @@ class PPO(Reinforcement):
     def __init__(self, opposition: Opposition, settings: PPOSettings, seed: int, start: Floats | None) -> None:
         super().__init__(opposition, settings, seed)
         layout, rng, rows = opposition.layout, generator(seed, Purpose.WEIGHTS), self.record.rows
-        self._actor = self.parts["actor"] = Pupil(layout, start, settings.batch, rng, last_layer=0.01)
-        self._critic = self.parts["critic"] = Pupil(_critic_for(layout), None, settings.batch, rng, last_layer=0.1)
+        hardware, played, device = opposition.hardware, self.record.played, self.record.device
+        self._actor = self.parts["actor"] = Pupil(layout, start, settings.batch, rng, 0.01, hardware)
+        self._critic = self.parts["critic"] = Pupil(_critic_for(layout), None, settings.batch, rng, 0.1, hardware)
         self._threads, self._numbers = Threads(opposition.threads), np.array([settings.clip, 0, settings.batch], float)
         self._values, self._advantages, self._returns = np.zeros((3, len(self.record.source)), np.float32)
-        numbers = float(settings.discount), float(settings.trace)
-        self._estimate = Kernel(_advantages).bind(rows, self.record.span, self._values, self._advantages, *numbers)
+        decays = float(settings.discount), float(settings.trace)
+        self._estimate = Kernel(_advantages).bind(rows, self.record.span, self._values, self._advantages, *decays)
+        self._twins = [(own, device.array(own)) for own in (self._advantages, self._returns, self._numbers)]
+        (_, advantages), (_, returns), (_, numbers) = self._twins
         actor, critic = self._actor.batches, self._critic.batches
-        self._actor_slopes = Kernel(_clipped_slopes).bind(
-            rows, self._advantages, self._numbers, actor.job, actor.picks, actor.outputs, actor.slopes
+        self._actor_slopes = device.kernel(_clipped_slopes).bind(
+            played, advantages, numbers, actor.job, actor.picks, actor.outputs, actor.slopes, parts=settings.batch
         )
-        self._critic_slopes = Kernel(_value_slopes).bind(
-            self._returns, self._numbers, critic.job, critic.picks, critic.outputs, critic.slopes
+        self._critic_slopes = device.kernel(_value_slopes).bind(
+            returns, numbers, critic.job, critic.picks, critic.outputs, critic.slopes, parts=settings.batch
         )
         for pupil in self._actor, self._critic:
             pupil.prepare(self.record.source)
@@ -82,6 +86,12 @@ class PPO(Reinforcement):
         """With bold steps, mixed strategies circle for ever."""
         return {"entropy": 0.1, "clip": 0.05, "rate": 0.002, "annealing": 100_000} if cls.mixes(spec) else {}
 
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
+        by_torch = isinstance(layout, TorchLayout)
+        lanes = int(np.clip(_MOST_NUMBERS_ON_GPU // (64 * layout.inputs), 32, 256 if by_torch else 1024))
+        return {"lanes": lanes, "ticks": 64, "batch": 8 * lanes, "annealing": 4_000_000}
+
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, scale = self.settings, self.record, self.reward_scale()
         record.credit(self.actors.tick, ticks)
@@ -100,13 +110,15 @@ class PPO(Reinforcement):
         rate = annealed(settings, self.steps)
         self._numbers[_ENTROPY] = settings.entropy * (1 if self.opposition.mixed else rate / (settings.rate or 1))
         self._numbers[_BATCH] = min(max(len(rows) // _BATCHES_IN_A_ROUND + 1, _LEAST_BATCH), settings.batch)
+        for own, twin in self._twins if record.device.is_gpu else ():
+            twin[:] = record.device.array(own)
         actors_rng, critics_rng = rng.spawn(2)
         lessons = [
             lambda: self._descend(self._actor, self._actor_slopes, rows, actors_rng, rate),
             lambda: self._descend(self._critic, self._critic_slopes, rows, critics_rng, rate),
         ]
         is_brief = len(rows) * settings.epochs * self._actor.layout.weights < _LEAST_WORK_FOR_THREADS
-        self._threads.run(lessons, self.opposition.brake.pull, is_brief)
+        self._threads.run(lessons, self.opposition.brake.pull, is_brief or self._actor.batches.device.is_gpu)
         self._notice(rows)
         self.actors.weights[:] = self.weights()
 
@@ -168,7 +180,7 @@ def _clipped_slopes(
 ) -> int:
     """Of -min(ratio * advantage, clip(ratio) * advantage) - bonus * entropy, over the legal actions alone."""
     actions = logits.shape[1]
-    for case in range(job[0]):
+    for case in parts_of(job[0]):
         row, highest, total, weighted = picks[case], -np.inf, 0.0, 0.0
         for action in range(actions):
             if rows.legal[row * actions + action]:
@@ -190,7 +202,7 @@ def _clipped_slopes(
 
 def _value_slopes(returns: Floats, numbers: Any, job: Ints, picks: Ints, outputs: Floats, slopes: Floats) -> int:
     width = outputs.shape[1]
-    for case in range(job[0]):
+    for case in parts_of(job[0]):
         error = -float(returns[picks[case]])
         for j in range(width):
             error += outputs[case, j] / width

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from outplay.engine.hardware import THIS_CPU, Hardware
+from outplay.native.devices import host
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.batches import Batches, batches_for
 from outplay.networks.dense import Dense
@@ -24,15 +26,23 @@ class Pupil:
     """It learns on inputs and values of about the size of 1, and plays with those scalings folded into its weights."""
 
     def __init__(
-        self, layout: Layout, start: Floats | None, batch: int, rng: np.random.Generator, last_layer: float
+        self,
+        layout: Layout,
+        start: Floats | None,
+        batch: int,
+        rng: np.random.Generator,
+        last_layer: float,
+        hardware: Hardware = THIS_CPU,
     ) -> None:
         """`start` is as an agent has it. Without it the weights are random, and the last layer's are scaled."""
         weights = layout.initial(rng) if start is None else start
         if start is None:
             layout.scale_outputs(weights, last_layer)
         self.layout, self._is_unscaled, self._output_scale = layout, start is not None, 1.0
-        self.batches: Batches = batches_for(layout, weights, batch)
-        self.adam = Adam(self.batches.weights, self.batches.gradient, (0.9, 0.99), 1e-7, longest=1.0)
+        self.batches: Batches = batches_for(layout, weights, batch, hardware.device, hardware.for_games)
+        self.adam = Adam(
+            self.batches.weights, self.batches.gradient, (0.9, 0.99), 1e-7, longest=1.0, device=hardware.device
+        )
         self._spread = Spread(layout) if isinstance(layout, Dense) else None
         self._total, self._summed, self._notices = np.zeros(layout.weights), 0.0, 0
 
@@ -49,14 +59,14 @@ class Pupil:
         """Call this each round. An output of 1 stands for `output_scale`, and the rows inform the inputs' scaling."""
         self._output_scale, self._notices = float(output_scale), self._notices + 1
         if self._spread and self._notices % (1 + self._notices // 4).bit_length() ** 2 == 0:  # Ever more rarely.
-            self._spread.add(source[rows[:: 1 + len(rows) * source.shape[1] // _MOST_NUMBERS_NOTICED]])
+            self._spread.add(host(source[rows[:: 1 + len(rows) * source.shape[1] // _MOST_NUMBERS_NOTICED]]))
             self.batches.scaling[:] = self._spread.scaling()
         if self._is_unscaled:
-            self._is_unscaled, weights = False, self.batches.weights
+            self._is_unscaled, weights = False, host(self.batches.weights)
             self.layout.scale_outputs(weights, 1 / output_scale)
-            weights[:] = (
-                unfolded(self.layout, weights, self.batches.scaling) if isinstance(self.layout, Dense) else weights
-            )
+            if isinstance(self.layout, Dense):
+                weights = unfolded(self.layout, weights, self.batches.scaling)
+            self.batches.weights[:] = self.batches.device.array(weights)
 
     def see_as(self, other: "Pupil") -> None:
         """Scale inputs as another does, in place of `notice`."""
@@ -64,7 +74,7 @@ class Pupil:
 
     def for_play(self) -> Floats:
         """The weights as an agent takes them. They also count towards the average."""
-        layout, weights = self.layout, self.batches.weights
+        layout, weights = self.layout, host(self.batches.weights)
         weights = folded(layout, weights, self.batches.scaling) if isinstance(layout, Dense) else weights.copy()
         layout.scale_outputs(weights, self._output_scale)
         self._total += weights

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from outplay.game import Spec
+from outplay.native.devices import CPU, Device, host
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
 from outplay.native.structs import Struct
@@ -30,15 +31,17 @@ class Record:
         gains, follows: The change in each seat's margin, and what came next.
         best: For a learner that looks ahead, what its best move promised each seat, counting from the mover.
         reward, later, weight: From `credit`.
+
+    Games on a GPU write to `played`, its twin there. The inputs stay in that, and `fetch` brings the rest across.
     """
 
-    def __init__(self, spec: Spec, layout: Layout, lanes: int, ticks: int, is_duel: bool) -> None:
+    def __init__(self, spec: Spec, layout: Layout, lanes: int, ticks: int, is_duel: bool, device: Device = CPU) -> None:
         self.lanes, self.ticks, self.is_duel, count = lanes, ticks, is_duel, lanes * ticks
         needed = count * row_bytes(spec, layout)
         require_memory(
             needed if needed < _MOST_BYTES else np.inf, "The record of play", "Lower lanes, ticks or replay."
         )
-        self.rows = Struct(
+        fields: dict[str, Any] = dict(
             inputs=(np.float32, count * (spec.inputs + layout.memory)),
             legal=(np.uint8, count * spec.actions),
             **dict.fromkeys(("gains", "best"), (np.float32, count * spec.players)),
@@ -46,7 +49,9 @@ class Record:
             **dict.fromkeys(("seat", "action", "later"), (np.int32, count)),
             **dict.fromkeys(("who", "greedy", "follows"), (np.uint8, count)),
         )
-        self.source: Floats = self.rows.inputs.reshape(count, -1)
+        self.rows, self.device = Struct(**fields), device
+        self.played = device.struct(**fields) if device.is_gpu else self.rows
+        self.source: Floats = self.played.inputs.reshape(count, -1)
         self.span = np.array([0, 0, lanes], np.int64)  # The newest tick, and how many before it a kernel is to read.
         pending = np.zeros(spec.players, np.int64), np.zeros((2, spec.players))
         self._credit = Kernel(_credit_duel if is_duel else _credit).bind(self.rows, self.span, *pending)
@@ -67,6 +72,21 @@ class Record:
     def recent(self, newest: int, ticks: int) -> Ints:
         """The rows of the `ticks` before the newest: a row of them for each tick, oldest first."""
         return (np.arange(newest - ticks, newest) % self.ticks * self.lanes)[:, None] + np.arange(self.lanes)
+
+    def fetch(self, newest: int, ticks: int) -> None:
+        """Copy the newest tick, and this many before it, from the GPU."""
+        picks = np.arange(newest - ticks, newest + 1) % self.ticks
+        there = self.device.array(picks)
+        for name in "legal", "seat", "who", "action", "chance", "greedy", "gains", "follows":
+            getattr(self.rows, name).reshape(self.ticks, -1)[picks] = host(
+                getattr(self.played, name).reshape(self.ticks, -1)[there]
+            )
+
+    def send(self, newest: int) -> None:
+        """Copy to the GPU what Python may have written in the newest tick."""
+        for name in "legal", "who", "action":
+            here, there = (getattr(rows, name).reshape(self.ticks, -1) for rows in (self.rows, self.played))
+            there[newest % self.ticks] = self.device.array(here[newest % self.ticks])
 
     def state(self, newest: int) -> dict[str, np.ndarray]:
         filled, arrays = min(newest + 1, self.ticks), vars(self.rows).items()

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from outplay.engine.hardware import Hardware
+from outplay.native.devices import CPU, Device
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.descent import State
@@ -31,9 +33,10 @@ class Student:
         batch: int,
         value_weight: float,
         rng: np.random.Generator,
+        device: Device = CPU,
     ) -> None:
         self._guide, self._replay, self._views = guide, replay, len(symmetries.inputs)
-        self.pupil = Pupil(guide.network, None if start is None else start[:-1], batch, rng, last_layer=0.1)
+        self.pupil = Pupil(guide.network, None if start is None else start[:-1], batch, rng, 0.1, Hardware(device))
         self._source, self._picks = np.zeros((batch, guide.inputs), np.float32), np.zeros((2, batch), np.int64)
         self._numbers = np.array([1.0 if start is None else start[-1], value_weight, 0, 0])
         self.pupil.prepare(self._source)

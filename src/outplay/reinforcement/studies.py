@@ -26,11 +26,24 @@ class Studies(abc.ABC):
         self.symmetries = symmetries_of(self.runner.game, settings.symmetries)
         require_true(self.symmetries, self.runner)
         self.replay, rng = Replay(guide, settings.replay), generator(seed, Purpose.WEIGHTS)
-        self.student = Student(guide, start, self.replay, self.symmetries, settings.batch, settings.value_weight, rng)
+        self.student = Student(
+            guide,
+            start,
+            self.replay,
+            self.symmetries,
+            settings.batch,
+            settings.value_weight,
+            rng,
+            opposition.hardware.device,
+        )
         self.weights = self.student.averaged(0)
 
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
         return {}
 
     @classmethod

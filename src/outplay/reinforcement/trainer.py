@@ -48,7 +48,10 @@ class Reinforcement(abc.ABC):
     def __init__(self, opposition: Opposition, settings: Any, seed: int, ticks_kept: int | None = None) -> None:
         self.opposition, self.settings, self.seed, self.spec = opposition, settings, seed, opposition.runner.spec
         is_duel = opposition.self_play and self.spec.players == 2 and not self.spec.hidden and self.is_off_policy()
-        self.record = Record(self.spec, opposition.layout, settings.lanes, (ticks_kept or settings.ticks) + 1, is_duel)
+        ticks = (ticks_kept or settings.ticks) + 1
+        self.record = Record(
+            self.spec, opposition.layout, settings.lanes, ticks, is_duel, opposition.hardware.for_games
+        )
         self.actors = Actors(opposition, self.record, seed, self.samples, settings.rivals, settings.discount)
         self.games_per_iteration = 0
         by_torch, is_slow = isinstance(opposition.layout, TorchLayout), not opposition.runner.expects_speed
@@ -59,6 +62,10 @@ class Reinforcement(abc.ABC):
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
+        return {}
+
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
         return {}
 
     @classmethod

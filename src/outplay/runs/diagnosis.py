@@ -3,7 +3,6 @@
 import numpy as np
 
 from outplay.engine.opposition import Opposition
-from outplay.engine.rollouts import Rollouts
 from outplay.engine.survey import survey
 from outplay.runs.scores import Evaluation
 from outplay.seeds import Purpose, game_seeds
@@ -18,7 +17,7 @@ def diagnose(opposition: Opposition, score: Evaluation, steps: int, seed: int) -
     chance = Evaluation.of(*opposition.outcomes_of_chance(game_seeds(games, seed, Purpose.REPORT)))
     if score.mean - chance.mean > np.hypot(score.high - score.mean, chance.high - chance.mean) / 2:  # A standard error.
         return None
-    seen = survey(Rollouts(opposition.runner, None), 8, 100).observations
+    seen = survey(opposition.rollouts(), 8, 100).observations
     if len(seen) > 1 and (seen == seen[0]).all():
         cause = "The observation is the same in every position. Check that `observe` writes into `out`."
     elif chance.low == chance.high == score.low == score.high:

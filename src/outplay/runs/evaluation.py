@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from outplay.engine import lanes
+from outplay.engine.batch import Batch
+from outplay.engine.hardware import THIS_CPU, Hardware, using
 from outplay.engine.match import Match, Player, RandomPlayer
-from outplay.engine.rollouts import Outcomes, Rollouts
+from outplay.engine.matches import Matches, gathered, play_out
+from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
-from outplay.engine.threads import thread_count
+from outplay.engine.threads import Brake, thread_count
+from outplay.errors import OutplayError
 from outplay.resources import require_memory
 from outplay.runs.agent import Agent
 from outplay.runs.catalog import GameSource
@@ -38,6 +42,8 @@ def evaluate(
     threads: int | None = None,
     compiled: bool = True,
     progress: bool = False,
+    device: str | None = None,
+    ray: str | None = None,
 ) -> Evaluation:
     """Score `agent` on fresh games.
 
@@ -48,9 +54,13 @@ def evaluate(
         openings: How many first moves are random, each opening being played from every seat. The default is 2
             between deterministic agents, which would otherwise repeat one game, and 0 for the rest.
         rules: For a game that is given by name. They override those that the agent remembers.
+        device: `cuda` plays on a GPU.
+        ray: `local` or a cluster's address, to play on Ray's workers.
     """
     made, (player, opponent) = seat_opponents(game, rules, vs, agent)
-    return score_player(Runner(made, compiled), player, opponent, games, seat, openings, seed, threads, progress)
+    with using(device, ray, threads) as hardware:
+        runner = Runner(made, compiled, quiet=hardware.device.is_gpu)
+        return score_player(runner, player, opponent, games, seat, openings, seed, threads, progress, hardware)
 
 
 def score_player(
@@ -63,6 +73,7 @@ def score_player(
     seed: int,
     threads: int | None,
     progress: bool,
+    hardware: Hardware = THIS_CPU,
 ) -> Evaluation:
     players, sides = runner.spec.players, (player, opponent)
     if games is None:
@@ -73,7 +84,7 @@ def score_player(
         openings = _OPENING_BETWEEN_AGENTS * all(getattr(side, "deterministic", False) for side in sides)
         openings = min(openings, runner.spec.max_steps)
     openings = whole_number("openings", openings, 0, runner.spec.max_steps)
-    seats = np.arange(games) % players if seat is None else np.full(games, whole_number("seat", seat, 0, players - 1))
+    seats = np.arange(players) if seat is None else np.array([whole_number("seat", seat, 0, players - 1)])
     seeds = game_seeds(games, checked_seed(seed), Purpose.EVALUATION)
     if openings and seat is None:
         seeds = seeds[np.arange(games) // players]
@@ -83,13 +94,19 @@ def score_player(
     if len(kinds) == 1 and all(isinstance(side, Agent | RandomPlayer) for side in sides):
         (layout, mixed), networks = kinds.pop(), [agent.weights for agent in agents]
         rows = [agents.index(side) if isinstance(side, Agent) else lanes.RANDOM for side in sides]
-        rollouts = Rollouts(runner, layout, threads, mixed=mixed)
-        return Evaluation.of(rollouts.play(networks, np.where(is_player, *rows), seeds, openings), seats)
+        batch = Batch(networks, np.where(is_player, *rows), seeds, openings)
+        return Evaluation.of(Rollouts(runner, layout, threads, None, mixed, hardware).play_batch(batch), seats)
+    if hardware.for_games.is_gpu:
+        raise OutplayError(
+            "A GPU plays random moves and networks of one layout, and cannot search or run a player of your own."
+            " Leave out --device."
+        )
+    table, brake = np.where(is_player, 0, 1), Brake()
+    if (farm := hardware.farm) and not (farm.optional and runner.expects_speed):
+        return Evaluation.of(Matches(runner, sides, brake, farm).play_batch(Batch([], table, seeds, openings)), seats)
 
     def play(match: Match, crew: Sequence[Player], game: int) -> tuple[int, int, Any]:
-        match.reset(seeds[game])
-        moves = list(match.play([crew[0 if mine else 1] for mine in is_player[game]], openings))
-        return len(moves), match.ending, match.scores.copy()
+        return play_out(match, [crew[side] for side in table[game % len(table)]], seeds[game], openings, brake)
 
     results = counted(share_out(runner, sides, play, range(games), threads), games, "Games", progress)
-    return Evaluation.of(Outcomes(*map(np.array, zip(*results, strict=True))), seats)
+    return Evaluation.of(gathered(results), seats)

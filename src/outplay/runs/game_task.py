@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from outplay.engine.hardware import THIS_CPU, Hardware
 from outplay.engine.match import Player
 from outplay.engine.opposition import Opposition
 from outplay.engine.runner import Runner
@@ -24,8 +25,10 @@ from outplay.runs.champion import Knockout, Referee, Succession
 from outplay.runs.drawing import LEARNING_PICTURE, NETWORK_PICTURE, draw_learning, draw_network, draws_ratings
 from outplay.runs.evaluation import score_player
 from outplay.runs.gauntlet import Gauntlet
+from outplay.runs.identity import GameIdentity
 from outplay.runs.loop import Judge, Trainer
 from outplay.runs.methods import trainer_for
+from outplay.runs.placing import placed
 from outplay.runs.plan import OWN_OPPONENT, SAVED_OPPONENT, Choices, Plan, with_named_sources
 from outplay.runs.players import PlayerSource, is_built_in, make_player, seat_opponents, seat_players
 from outplay.runs.scores import Evaluation
@@ -58,11 +61,12 @@ class GameTask(Task[Plan]):
         out: str | os.PathLike[str] | None,
         threads: int | None,
         compiled: bool,
+        hardware: Hardware = THIS_CPU,
     ) -> None:
         self._game, self._rules, self._choices, self._out = game, rules, with_named_sources(choices), out
         self._teacher: Any = choices.settings.get("teacher")
         self._resumed = False
-        self._threads, self._compiled = threads, compiled
+        self._threads, self._compiled, self._hardware = threads, compiled, hardware
         self._start: Agent | None = None
         self._vs: Player | None = None
         self._named_vs: Player | None = None  # An agent that searches is seated as its search.
@@ -72,11 +76,9 @@ class GameTask(Task[Plan]):
         if isinstance(start, str) and is_built_in(start):
             raise OutplayError(f"{start} has no weights to start from. Name a run's folder or a saved agent.")
         self._start = start if start is None or isinstance(start, Agent) else load(start, self._choices.network)
-        self.runner = Runner(
-            resolve_game(self._game, self._rules, self._start.game if self._start else None), self._compiled
-        )
+        self._make_runner(self._start.game if self._start else None)
         self._seat(self._choices.vs)
-        return Plan.new(self.runner, self._choices, self._start)
+        return Plan.new(self.runner, self._choices, self._start, self._hardware)
 
     def resumed_plan(self, saved: dict[str, Any]) -> Plan:
         if "game" not in saved:
@@ -85,7 +87,7 @@ class GameTask(Task[Plan]):
         plan, self._resumed = Plan.from_json(saved, choices.network), True
         if (home / TEACHER_FILE).exists():
             self._teacher = home / TEACHER_FILE
-        self.runner = Runner(resolve_game(self._game, self._rules, plan.game), self._compiled)
+        self._make_runner(plan.game)
         plan.require_same(self.runner, choices)
         if (home / START_FILE).exists():
             self._start = load(home / START_FILE, choices.network)
@@ -109,7 +111,10 @@ class GameTask(Task[Plan]):
         return _SCORING_GAMES_WHEN_SLOW if slow else _SCORING_GAMES
 
     def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
-        self.opposition = Opposition(self.runner, policy_of(plan.layout), self._vs, self._threads, brake, plan.mixed)
+        hardware = placed(self._hardware, plan.method, self.runner, plan.layout, plan.mixed, self._vs)
+        self.opposition = Opposition(
+            self.runner, policy_of(plan.layout), self._vs, self._threads, brake, plan.mixed, hardware
+        )
         self.opposition.rollouts()
         if isinstance(self._vs, Searcher):
             self._vs.prepare(self.runner)
@@ -134,7 +139,8 @@ class GameTask(Task[Plan]):
             return alone
         games = min(max(_SCORING_MOVES_BY_SEARCH * games**2 // (_SCORING_GAMES * max(alone.steps, 1)), 4), 200)
         sides = agent.player(1), self.opposition.yardstick
-        return score_player(self.runner, *sides, games, None, 0, plan.seed, self._threads, False)
+        hardware = self.opposition.hardware
+        return score_player(self.runner, *sides, games, None, 0, plan.seed, self._threads, False, hardware)
 
     def illustrate(self, plan: Plan, agent: Agent, home: Path) -> None:
         if isinstance(self._referee, Gauntlet):
@@ -168,6 +174,10 @@ class GameTask(Task[Plan]):
         self._referee = Gauntlet(self.opposition, guide, lambda: trainer.games_per_iteration, games, plan.seed)
         self._measured = self._referee, trainer
         return trainer, self._referee
+
+    def _make_runner(self, saved: GameIdentity | None) -> None:
+        game = resolve_game(self._game, self._rules, saved)
+        self.runner = Runner(game, self._compiled, quiet=self._hardware.device.is_gpu)  # `placed` then says why.
 
     def _seat(self, vs: PlayerSource | None) -> None:
         if vs is not None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from outplay.engine.hardware import THIS_CPU, Hardware
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
 from outplay.evolution.methods import suited_settings
@@ -16,6 +17,7 @@ from outplay.runs.agent import Agent, whole_layout
 from outplay.runs.identity import GameIdentity
 from outplay.runs.layouts import Hidden, hidden_sizes, kind_of, layout_for
 from outplay.runs.methods import GUIDED, METHODS, method_named
+from outplay.runs.placing import can_use
 from outplay.runs.players import PlayerSource, is_built_in
 from outplay.runs.starting import inherited_layout, with_discount
 from outplay.runs.suiting import suggest
@@ -54,9 +56,9 @@ class Plan:
     reason: str = ""  # Why the method was chosen, where the user left that open.
 
     @classmethod
-    def new(cls, runner: Runner, choices: Choices, start: Agent | None) -> "Plan":
+    def new(cls, runner: Runner, choices: Choices, start: Agent | None, hardware: Hardware = THIS_CPU) -> "Plan":
         spec, seed = runner.spec, checked_seed(0 if choices.seed is None else choices.seed)
-        method, reason = (choices.method, "") if choices.method else _chosen_method(runner, choices, start)
+        method, reason = (choices.method, "") if choices.method else _chosen_method(runner, choices, start, hardware)
         kind = method_named(method)
         if start:
             layout = inherited_layout(start, method, spec)
@@ -64,7 +66,8 @@ class Plan:
         else:
             layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
         learns, frugal = method in LEARNERS or method in GUIDED, not runner.expects_speed
-        given = {**(kind.defaults_for_game(spec, frugal) if learns else {}), **choices.settings}
+        given = kind.defaults_for_gpu(layout) if hardware.device.is_gpu and not frugal else {}
+        given = {**given, **(kind.defaults_for_game(spec, frugal) if learns else {}), **choices.settings}
         settings, mixed = suited_settings(kind, layout, frugal, given), learns and kind.mixes(spec)
         layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)
         return cls(identity, method, settings, layout, seed, opponent_name(choices.vs), mixed, reason)
@@ -136,13 +139,15 @@ def _require_network(layout: Layout, choices: Choices, what: str, fix: str) -> N
     require_unchanged(own, {name: value for name, value in asked.items() if value is not None}, what, fix)
 
 
-def _chosen_method(runner: Runner, choices: Choices, start: Agent | None) -> tuple[str, str]:
+def _chosen_method(runner: Runner, choices: Choices, start: Agent | None, hardware: Hardware) -> tuple[str, str]:
     """The method that suits the game best, among those that have what the user asked for."""
     if start:
         return start.method, "that made the agent to start from"
     best, reason = suggest(runner, in_self_play=choices.vs is None)
     has_network = any(choice is not None for choice in (choices.network, choices.hidden, choices.activation))
     for method in dict.fromkeys(("ga",) * bool(choices.settings) + (best, "ppo", *METHODS)):
+        if not can_use(method, hardware):
+            continue
         names = {each.name for each in dataclasses.fields(method_named(method).Settings)}
         refuses_network = (method in ("q", "neat") and has_network) or (method == "td" and choices.network is not None)
         refuses_network |= method in GUIDED and choices.network not in (None, "dense", "conv", "residual")

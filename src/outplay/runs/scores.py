@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from outplay.engine import lanes
-from outplay.engine.rollouts import Outcomes
+from outplay.engine.batch import Outcomes
+from outplay.native.devices import library_of
 from outplay.native.primitives import Ints
 
 
@@ -38,12 +37,11 @@ class Evaluation:
         if scores.shape[1] == 1:
             won, lost = outcomes.endings == lanes.WON, outcomes.endings == lanes.ENDED
         else:
-            own = scores[np.arange(len(seats)), seats]
-            lost = ~cut & (own < scores.max(1))
-            won = ~cut & ((scores >= own[:, None]).sum(1) == 1)
-        mean, spread = float(margins.mean()), _half_interval(margins)
+            own = outcomes.scores_of(seats)[:, None]
+            lost, won = ~cut & (scores > own).any(1), ~cut & ((scores >= own).sum(1) == 1)
+        mean, spread = float(margins.sum()) / len(margins), _half_interval(margins)
         counts = (int(count.sum()) for count in (won, ~won & ~lost, lost, cut, outcomes.steps))
-        return cls(len(seats), mean, mean - spread, mean + spread, *counts, scores.shape[1])  # type: ignore[call-arg]
+        return cls(len(margins), mean, mean - spread, mean + spread, *counts, scores.shape[1])  # type: ignore[call-arg]
 
 
 def _half_interval(values: Any) -> float:
@@ -53,4 +51,8 @@ def _half_interval(values: Any) -> float:
         return 0.0
     z = 1.959964
     series = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)  # Within 1% from 4.
-    return {1: 12.706, 2: 4.303, 3: 3.182}.get(freedom, series) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    return (
+        {1: 12.706, 2: 4.303, 3: 3.182}.get(freedom, series)
+        * float(library_of(values).std(values, correction=1))
+        / math.sqrt(len(values))
+    )

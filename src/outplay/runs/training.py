@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from outplay.engine.hardware import THIS_CPU, Hardware, using
 from outplay.engine.runner import log
 from outplay.runs.agent import Agent
 from outplay.runs.budget import Budget
@@ -61,6 +62,8 @@ def train(
     resume: bool = False,
     progress: bool | None = None,
     compiled: bool = True,
+    device: str | None = None,
+    ray: str | None = None,
     **settings: Any,
 ) -> Agent:
     """Train an agent. Its `report` has its score and the run's history. Ctrl-C ends training and keeps the agent.
@@ -81,11 +84,14 @@ def train(
         resume: Go on with the run in `out`.
         progress: Show the learning curve as it grows. By default, only in a notebook.
         compiled: False runs the game as plain Python, where a debugger can follow it.
+        device: `cuda` trains on a GPU.
+        ray: `local` or a cluster's address, to play on Ray's workers.
         **settings: The method's own settings.
     """
     choices = Choices(method, settings, hidden, activation, network, vs, start, seed)
     sitting = Sitting(Budget(seconds, iterations, target), out, resume, progress)
-    return train_with(game, choices, sitting, rules, threads, compiled)
+    with using(device, ray, threads) as hardware:
+        return train_with(game, choices, sitting, rules, threads, compiled, hardware)
 
 
 def train_with(
@@ -95,9 +101,10 @@ def train_with(
     rules: Mapping[str, Any] | None,
     threads: int | None,
     compiled: bool,
+    hardware: Hardware = THIS_CPU,
 ) -> Agent:
     """`train`, with settings kept apart from the other arguments, whose names a user may type as one."""
-    task = GameTask(game, rules, choices, sitting.out, threads, compiled)
+    task = GameTask(game, rules, choices, sitting.out, threads, compiled, hardware)
     plan, (done, history, ending, home) = sitting.run(task)
     agent, score, advice = agent_of(plan, done.champion.weights), None, None
     with contextlib.suppress(KeyboardInterrupt):

@@ -14,6 +14,7 @@ from outplay.engine import operations
 from outplay.engine.machine import Toolkit
 from outplay.engine.slots import ACTIONS, INPUTS, PLAYERS, observe
 from outplay.game import Game
+from outplay.native.devices import CPU, Device, beside
 from outplay.native.linker import Bindings, constant, native
 from outplay.native.primitives import Floats
 from outplay.native.structs import Struct
@@ -38,7 +39,7 @@ def observing_toolkit(game: Game) -> Toolkit:
 class Mind:
     """One thread's copy of a guide, with room for `rows` positions. `memory` is what a kernel takes as `mind`."""
 
-    def __init__(self, guide: Guide, rows: int) -> None:
+    def __init__(self, guide: Guide, rows: int, device: Device = CPU) -> None:
         network = guide.network
         in_kernel = isinstance(network, Dense)
         self.memory = mind = Struct(
@@ -54,10 +55,13 @@ class Mind:
         self.bindings: Bindings = {**network.bindings(), IN_KERNEL: in_kernel, DISCOUNT: guide.discount}
         self._inputs, self._answers = mind.inputs.reshape(rows, -1), mind.answers.reshape(rows, -1)
         zeros = np.zeros(network.weights, np.float32)
-        self._batches = None if in_kernel else batches_for(network, zeros, min(rows, _CHUNK))
+        self._batches = (
+            None if in_kernel else batches_for(network, zeros, rows if device.is_gpu else min(rows, _CHUNK), device)
+        )
 
     def load(self, weights: Floats) -> None:
-        (self._batches or self.memory).weights[: len(weights) - 1] = weights[:-1]
+        held = (self._batches or self.memory).weights
+        held[: len(weights) - 1] = beside(held, weights[:-1])
         self.memory.stake[0], self.memory.asked[0] = weights[-1], 0
 
     def serve(self, call: Callable[[], int]) -> int:

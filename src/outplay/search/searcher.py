@@ -2,6 +2,7 @@
 
 import abc
 import concurrent.futures
+import functools
 import math
 import threading
 import time
@@ -70,6 +71,10 @@ class Searcher(abc.ABC):
     def twin(self, threads: int) -> Self:
         """The same player, for another thread."""
         return type(self)(threads, **self._given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets a player with the same settings, and none of the memory."""
+        return functools.partial(type(self), self.threads, **self._given), ()
 
     def cancel(self) -> None:
         """From any thread: end this search and all later ones with `Cancelled`."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from outplay.errors import OutplayError
+from outplay.native.devices import host
 from outplay.native.primitives import Floats
 from outplay.networks.batches import batches_for
 from outplay.networks.descent import Adam
@@ -38,15 +39,15 @@ class BackpropSettings:
 
 
 class Backpropagation(NetworkMethod):
-    Settings = BackpropSettings
+    Settings, uses_gpu = BackpropSettings, True
 
     def __init__(self, problem: Problem, layout: Layout, settings: BackpropSettings, seed: int, chunks: Chunks) -> None:
         super().__init__(problem, layout, settings, seed, chunks)
         if settings.shift and not (problem.picture and settings.shift < min(problem.picture[1:])):
             raise OutplayError("shift needs pictures that are larger than it, and no features. Leave it out.")
-        self._batches = batches_for(layout, layout.initial(generator(seed, Purpose.WEIGHTS)), settings.batch)
-        self._adam = Adam(self._batches.weights, self._batches.gradient, decay=settings.decay)
-        self._average = self._batches.weights.copy()
+        self._average, device = layout.initial(generator(seed, Purpose.WEIGHTS)), chunks.device
+        self._batches = batches_for(layout, self._average, settings.batch, device)
+        self._adam = Adam(self._batches.weights, self._batches.gradient, decay=settings.decay, device=device)
         self._inputs = np.zeros((_STEPS_AT_ONCE * settings.batch, layout.inputs), np.float32)
         self._batches.forward(self._inputs, np.arange(1))  # These compile the kernels.
         self._batches.backward()
@@ -84,7 +85,7 @@ class Backpropagation(NetworkMethod):
                 self._batches.backward()
                 self._adam.step(settings.rate)
             share = steps / max(settings.averaging * self._adam.steps, steps)
-            self._average = self._average + np.float32(share) * (self._batches.weights - self._average)
+            self._average = self._average + np.float32(share) * (host(self._batches.weights) - self._average)
         if not math.isfinite(self._average.sum()):
             raise OutplayError("The weights are no longer finite. Lower the rate or the decay.")
         return correct / (settings.steps * batch), settings.steps * batch

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from outplay.engine.threads import Brake, Threads
+from outplay.native.devices import CPU, Device
 
 
 def one_blas_thread() -> Any:
@@ -16,10 +17,10 @@ def one_blas_thread() -> Any:
 
 
 class Chunks:
-    """Work is cut into chunks of a fixed size, whichever thread takes each."""
+    """Work is cut into chunks of a fixed size, whichever thread takes each. Networks learn on `device`."""
 
-    def __init__(self, threads: int | None, brake: Brake | None = None) -> None:
-        self._threads, self.brake = Threads(threads), brake or Brake()
+    def __init__(self, threads: int | None, brake: Brake | None = None, device: Device = CPU) -> None:
+        self._threads, self.brake, self.device = Threads(threads), brake or Brake(), device
 
     def map(self, work: Callable[[slice], NDArray[Any]], count: int, size: int) -> NDArray[Any]:
         """The rows that `work` gives for each slice of `range(count)`, end to end. Raises `Stopped` at the brake."""

@@ -46,6 +46,7 @@ class Method(abc.ABC):
     """A method at work. What it learns is a model: named arrays, from which `probabilities` alone predicts."""
 
     Settings: ClassVar[Any]
+    uses_gpu: ClassVar[bool] = False
 
     def __init__(self, problem: Problem, layout: Any, settings: Any, seed: int, chunks: Chunks) -> None:
         """Compile and import here, before the clock starts. `layout` is None where there is no network."""

@@ -100,7 +100,7 @@ def _add(t: Trace, items: List, value: Value, has_room: bool) -> None:
         _set_length(t, items, scalars.calculate(t, operator.add, end, Const(1)))
         memory.store_cell(t, template, _data(t, items), _offset(t, template, end), value)
         return
-    t.allocates = t.scratch_used = True
+    t.allocates = True
     fault = t.check_code(memory.OUT_OF_SCRATCH, True)
     place = t.assign(f"lengthen(scratch, {items.header.code}, {memory.size_of(template)}, {fault})", False)
     memory.store_cell(t, template, Pointer(place), Const(0), value)

@@ -29,13 +29,13 @@ class Constant(NamedTuple):
 def allocate(t: Trace, size: Value, site: Site) -> Pointer:
     most = scalars.as_number(t, size).high
     if most > _MOST_FIXED or (site.retained and t.loop_depth) or t.fixed_bytes > SCRATCH_BYTES // 2:
-        t.allocates = t.scratch_used = True
+        t.allocates = True
         code = f"allocate(scratch, {scalars.as_number(t, size).code}, {t.check_code(OUT_OF_SCRATCH, True)})"
         return Pointer(t.assign(code, False))
     if most <= _MOST_ON_STACK and t.stack_bytes < _MOST_STACK:
         t.stack_bytes += most
         return Pointer(t.assign(f"stack({max(most, CELL)})"))
-    start, t.scratch_used = SCRATCH_START + t.fixed_bytes, True
+    start = SCRATCH_START + t.fixed_bytes
     t.fixed_bytes += most + -most % 64
     return Pointer(t.assign(f"advance(scratch, {start})"))
 

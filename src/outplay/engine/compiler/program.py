@@ -47,7 +47,8 @@ class Program:
     checks: list[Check]  # A fault's code is its place in this list, counting from 1.
     state: Layout
     stream: Layout
-    scratch_bytes: int
+    fixed_scratch: int  # The bytes that temporaries of known size take, with the header.
+    allocates: bool  # Whether there are others.
 
 
 def compile_game(game: Game, rng: Rng, wanted: operations.Operations) -> Program:
@@ -66,8 +67,7 @@ def compile_game(game: Game, rng: Rng, wanted: operations.Operations) -> Program
         raise Uncompilable(t.place, "Loops and calls nested this deeply do not compile.") from error
     finally:
         sys.setrecursionlimit(limit)
-    scratch_bytes = runtime.SCRATCH_BYTES if t.scratch_used else runtime.SCRATCH_START
-    return Program(text, functions, list(t.checks), *layouts, scratch_bytes)
+    return Program(text, functions, list(t.checks), *layouts, runtime.SCRATCH_START + t.most_fixed, t.any_allocates)
 
 
 def _after_reset(game: Game) -> Game:
@@ -88,7 +88,7 @@ def _trace_until_stable(
             t.forget()
             t.fields.forget(t)
         layouts = t.fields.layout(t, "game"), t.fields.layout(t, "rng")
-        t.changed, t.checks, t.scratch_used = False, {}, False
+        t.changed, t.checks, t.most_fixed, t.any_allocates = False, {}, 0, False
         t.pool.clear_tables()
         t.checks[Check(operations.place_of(game, "legal"), operations.NO_LEGAL_ACTION)] = operations.STUCK
         bodies, refusals = {}, []
@@ -123,6 +123,7 @@ def _trace_operation(t: Trace, entry: str, operation: Any, game: Game, rng: Rng)
     records = [name for name in names if name in ("game", "rng", "out", "into")]
     setup: code.Body = [code.Do(f"{name} = address({name}_memory)") for name in (*records, "scratch")]
     setup.append(code.Do("tables = constant_tables()"))
+    t.most_fixed, t.any_allocates = max(t.most_fixed, t.fixed_bytes), t.any_allocates or t.allocates
     if t.allocates:
         setup.append(code.Do(f"store_int64(scratch, 0, {runtime.SCRATCH_START + t.fixed_bytes})"))
     parameters = [

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from outplay.bits import multiply
 from outplay.native.linker import Primitive
 from outplay.native.primitives import require
 
 SCRATCH_BYTES = 256 << 20  # For each thread. The system provides only the pages that are touched.
-SCRATCH_START = 64  # The first word holds the offset of the first free byte.
+SCRATCH_START = 64  # Before it come two words: the offset of the first free byte, and the size.
+SCRATCH_SIZE = 8
 LENGTH, CAPACITY, DATA, HEADER_BYTES = 0, 8, 16, 24  # A list's header.
 
 advance: Any = Primitive("advance")
@@ -20,9 +23,15 @@ store_pointer: Any = Primitive("store_pointer")
 unsigned_less: Any = Primitive("unsigned_less")
 
 
+def scratch_header(size: int) -> Any:
+    header = np.zeros(SCRATCH_START // 8, np.int64)
+    header[SCRATCH_SIZE // 8] = size
+    return header.view(np.uint8)
+
+
 def allocate(scratch: Any, size: int, fault: int) -> Any:
     start = load_int64(scratch, 0)
-    require(unsigned_less(size, SCRATCH_BYTES - 8 - start), fault)
+    require(unsigned_less(size, load_int64(scratch, SCRATCH_SIZE) - 8 - start), fault)
     store_int64(scratch, 0, start + ((size + 7) & -8))
     return advance(scratch, start)
 

@@ -90,7 +90,7 @@ class Trace:
         self.restart = False  # Whether something taken for a constant is not, so that every guess is void.
         self.mutable_literals: set[Any] = set()
         self.checks: dict[Check, int] = {}
-        self.scratch_used = False
+        self.most_fixed, self.any_allocates = 0, False  # Over all operations.
         self.sources: dict[Any, Source] = {}
         self._names = itertools.count()
         self.forget()

@@ -13,6 +13,7 @@ from outplay.networks.descent import State
 from outplay.networks.guide import Guide
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
+from outplay.reinforcement.alphazero.farmed import FarmedSelfPlay
 from outplay.reinforcement.alphazero.self_play import SelfPlay, rules_toolkit
 from outplay.reinforcement.alphazero.settings import AlphaZeroSettings
 from outplay.reinforcement.lessons import lessons_from
@@ -35,7 +36,12 @@ class AlphaZero(Studies):
     def __init__(
         self, opposition: Opposition, settings: AlphaZeroSettings, seed: int, start: Floats | None, guide: Guide
     ) -> None:
-        self._self_play = SelfPlay(opposition.runner, guide, settings, opposition.threads, opposition.brake)
+        (device, _, farm), given = opposition.hardware, (opposition.runner, guide, settings)
+        self._self_play = (
+            FarmedSelfPlay(*given, farm, opposition.brake)
+            if farm and not farm.optional
+            else SelfPlay(*given, opposition.threads, opposition.brake, device)
+        )
         super().__init__(opposition, settings, seed, start, guide)
         self.tally = np.zeros(3)
         nothing = np.zeros(0, np.int64)
@@ -46,6 +52,12 @@ class AlphaZero(Studies):
         assert isinstance(layout, Guide)
         by_torch = {"lanes": 64, "batch": 128, "reuse": 8} if isinstance(layout.policy, TorchLayout) else {}
         return by_torch | ({"simulations": 16, "reuse": 32, "batch": 64, "longest": 200} if frugal else {})
+
+    @classmethod
+    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
+        return (
+            {"lanes": 256, "batch": 512} if isinstance(layout, Guide) and isinstance(layout.policy, TorchLayout) else {}
+        )
 
     @classmethod
     def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake, Threads
 from outplay.errors import OutplayError
 from outplay.game import Game, spec_of
+from outplay.native.devices import CPU, Device
 from outplay.native.primitives import Floats, Ints
 from outplay.native.structs import Struct, aligned_zeros
 from outplay.networks.guide import Guide
@@ -53,7 +54,9 @@ class SelfPlay:
         settings: AlphaZeroSettings,
         threads: int | None = None,
         brake: Brake | None = None,
+        device: Device = CPU,
     ) -> None:
+        self._device = device
         self._runner, self._guide, self._settings = runner.companion(rules_toolkit), guide, settings
         self._threads, self._brake = Threads(threads), brake or Brake()
         self._tries_moves = runner.expects_speed
@@ -102,7 +105,7 @@ class _Worker:
 
         entry = np.dtype([("key", "i8"), ("answer", "f4", (owner._guide.network.outputs,))], align=True)
         bits = (_CACHE_BYTES // entry.itemsize).bit_length() - 1 if machine.compiled else 0
-        self._cache, self._mind = aligned_zeros(1 << bits, entry), Mind(owner._guide, count)
+        self._cache, self._mind = aligned_zeros(1 << bits, entry), Mind(owner._guide, count, owner._device)
         self._log = Moves.log(spec, max(_LOG_BYTES // (4 * (spec.inputs + spec.actions)), 16))
         own = {lanes.LANES: count, games.CACHE_BITS: bits, puct.TRIES_MOVES: owner._tries_moves}
         shared = {**key_bindings(machine, whole_state=True), **self._mind.bindings}

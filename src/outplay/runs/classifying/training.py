@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from outplay.engine.hardware import using
 from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
+from outplay.native.devices import Device
 from outplay.native.primitives import Floats
 from outplay.runs.budget import SECONDS_FOR_TARGET, Budget
 from outplay.runs.classifying.classifier import CLASSIFIER_FILE, Classifier
@@ -70,6 +72,7 @@ def classify(
     target: float | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    device: str | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     progress: bool | None = None,
@@ -91,6 +94,7 @@ def classify(
         seconds: Stop after this much training.
         iterations: Stop when the run has done this many, those before a resume included.
         target: Stop at this accuracy on the validation examples.
+        device: `cuda` runs backpropagation on a GPU.
         out: A folder for the classifier, checkpoints, history and pictures. Without it nothing is written.
         resume: Go on with the run in `out`.
         progress: Show notes and the learning curve. By default, only the curve, and only in a notebook.
@@ -99,7 +103,7 @@ def classify(
     ignore = [ignore] if isinstance(ignore, str | int) else ignore
     choices = Choices(method, settings, hidden, features, components, preset, label, ignore, seed)
     sitting = Sitting(Budget(seconds, iterations, target), out, resume, progress)
-    return classify_with(with_test(data_from(data, labels), test), choices, sitting, threads)
+    return classify_with(with_test(data_from(data, labels), test), choices, sitting, threads, device)
 
 
 def with_test(data: Data, test: Any) -> Data:
@@ -110,14 +114,17 @@ def with_test(data: Data, test: Any) -> Data:
     return dataclasses.replace(data, test=given.test or given.examples)
 
 
-def classify_with(data: Data, choices: Choices, sitting: Sitting, threads: int | None) -> Classifier:
+def classify_with(
+    data: Data, choices: Choices, sitting: Sitting, threads: int | None, device: str | None
+) -> Classifier:
     """`classify`, with settings kept apart from the other arguments, whose names a user may type as one."""
     if sitting.budget.target is not None and not 0 < sitting.budget.target <= 1:
         raise OutplayError(f"target is an accuracy from 0 to 1, such as 0.95, not {sitting.budget.target:g}.")
-    task = _ExamplesTask(data, choices, threads, bool(sitting.progress))
-    if not sitting.resume and sitting.budget == Budget():
-        sitting = dataclasses.replace(sitting, budget=task.usual_budget())
-    plan, (done, history, ending, home) = sitting.run(task)
+    with using(device, None, threads) as hardware:
+        task = _ExamplesTask(data, choices, threads, hardware.device, bool(sitting.progress))
+        if not sitting.resume and sitting.budget == Budget():
+            sitting = dataclasses.replace(sitting, budget=task.usual_budget())
+        plan, (done, history, ending, home) = sitting.run(task)
     classifier, dataset, grade = task.classifier(done.champion.weights), task.dataset, None
     with contextlib.suppress(KeyboardInterrupt):
         if ending != "interrupted":
@@ -140,8 +147,9 @@ class _ExamplesTask(Task[Plan]):
     dataset: Dataset
     course: Course
 
-    def __init__(self, data: Data, choices: Choices, threads: int | None, progress: bool) -> None:
+    def __init__(self, data: Data, choices: Choices, threads: int | None, device: Device, progress: bool) -> None:
         self._data, self._choices, self._threads, self._progress = data, choices, threads, progress
+        self._device = device
         self._plan: Plan | None = None
 
     def usual_budget(self) -> Budget:
@@ -168,7 +176,9 @@ class _ExamplesTask(Task[Plan]):
         return DEFAULT_SECONDS if plan.layout else SECONDS_FOR_TARGET  # Those without a network finish by themselves.
 
     def prepare(self, plan: Plan, brake: Brake) -> tuple[Trainer, Judge]:
-        data, chunks = self.dataset, Chunks(self._threads, brake)
+        if self._device.is_gpu and not method_named(plan.method).uses_gpu:
+            raise OutplayError(f"Only backprop classifies on a GPU, and not {plan.method}. Leave out --device.")
+        data, chunks = self.dataset, Chunks(self._threads, brake, self._device)
         for note in data.notes if self._progress else ():
             print(note, file=sys.stderr)
         reading = data.classes, data.schema, data.scaler, data.picture

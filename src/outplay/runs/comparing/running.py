@@ -1,6 +1,8 @@
 """`compare`: running the trials that are yet to be done, and keeping their results."""
 
 import contextlib
+import dataclasses
+import functools
 import logging
 import os
 import sys
@@ -8,22 +10,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from outplay.engine.hardware import using
 from outplay.engine.runner import log
 from outplay.errors import OutplayError
 from outplay.pictures import notebook
 from outplay.runs.catalog import GameSource
 from outplay.runs.comparing.design import Allowance, Design
+from outplay.runs.comparing.farmed import map_on
 from outplay.runs.comparing.folder import ComparisonFolder, read_design, require_new
 from outplay.runs.comparing.planning import Request, plan_jobs
 from outplay.runs.comparing.results import Comparison
-from outplay.runs.comparing.trial import Failure, Job, Trial, run_trial
+from outplay.runs.comparing.trial import Failure, Trial, run_trial
 from outplay.runs.folder import locked, new_run_path
 from outplay.runs.layouts import Hidden
 from outplay.runs.players import PlayerSource
 from outplay.runs.sitting import NEW_FOLDER
-
-Outcome = Trial | Failure
-Mapper = Callable[[Callable[[Job], Outcome], Iterable[Job]], Iterable[Outcome]]  # As `map`, but in any order.
 
 
 def compare(
@@ -47,6 +48,7 @@ def compare(
     resume: bool = False,
     progress: bool | None = None,
     compiled: bool = True,
+    ray: str | None = None,
     **settings: Any,
 ) -> Comparison:
     """Train by each method several times, and score each agent on fresh games. Ctrl-C keeps the finished trials.
@@ -63,19 +65,20 @@ def compare(
         out: A folder for the agents, tables and charts. Without it nothing is written.
         resume: Go on with the comparison in `out`, perhaps with more methods or trials.
         progress: Report each trial as it ends. By default, only in a notebook.
+        ray: `local` or a cluster's address. Trials then run side by side, on one core each.
         **settings: For every method, like `hidden`, `activation` and `network`.
     """
     layers = {"hidden": hidden, "activation": activation, "network": network}
     options = settings | {name: value for name, value in layers.items() if value is not None}
     budget, opponents = Allowance.of(seconds, steps, iterations), {"vs": vs, "judge": judge}
     request = Request(game, rules, methods, options, trials, budget, games, seed, threads, compiled, opponents)
-    return compare_with(request, out, resume, progress)
+    return compare_with(request, out, resume, progress, ray)
 
 
 def compare_with(
-    request: Request, out: str | os.PathLike[str] | None, resume: bool, progress: bool | None, each: Mapper = map
+    request: Request, out: str | os.PathLike[str] | None, resume: bool, progress: bool | None, ray: str | None = None
 ) -> Comparison:
-    """`map` runs one trial at a time, so that each has the same cores to itself. Only this process writes."""
+    """Without Ray it runs one trial at a time, so that each has the same cores to itself. Only this process writes."""
     path = None if out is None or out is NEW_FOLDER else Path(out).expanduser()
     if resume and path is None:
         raise OutplayError("Resuming needs the comparison's folder. Give it as --out.")
@@ -83,6 +86,9 @@ def compare_with(
         stack.enter_context(_no_repeated_warnings())
         if path and not resume:
             require_new(path)
+        each: Callable[..., Iterable[Trial | Failure]] = map
+        if ray is not None and (farm := stack.enter_context(using(None, ray, request.threads)).farm):
+            request, each = dataclasses.replace(request, threads=1), functools.partial(map_on, farm)
         design, jobs = plan_jobs(request, read_design(path) if path and resume else None)
         home, done, failures = None, list[Trial](), dict[str, str]()
         if out is not None:

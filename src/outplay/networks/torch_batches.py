@@ -1,0 +1,74 @@
+"""Batches that PyTorch runs: those of its own modules, and on a GPU those of dense networks too."""
+
+import contextlib
+from typing import Any
+
+from outplay.native.devices import Device, beside
+from outplay.native.primitives import Floats, Ints
+from outplay.networks.batches import Batches
+from outplay.networks.dense import Dense
+from outplay.networks.modules import TorchLayout, import_torch
+
+
+class TorchBatches(Batches):
+    def __init__(
+        self, layout: Dense | TorchLayout, weights: Floats, capacity: int, device: Device, for_cases: Device
+    ) -> None:
+        super().__init__(layout, weights, capacity, device, for_cases)
+        self._torch, self._traced = import_torch(), None
+        if isinstance(layout, Dense):
+            self._parameters = [
+                part.requires_grad_() for block in layout.blocks(self.weights) for part in _parts(block)
+            ]
+        else:
+            self._runner = layout.runner(device)
+            self._parameters = self._runner.parameters
+
+    def _forward(self, source: Floats, steps: Ints | None) -> None:
+        if self.count:
+            inputs = source[beside(source, self.picks[: self.count])]
+            with self._repeatable():
+                is_dense = isinstance(self.layout, Dense)
+                self._traced = self._dense(inputs, steps) if is_dense else self._runner.traced(self.weights, inputs)
+            self.outputs[: self.count] = beside(self.outputs, self._traced.detach())
+
+    def backward(self) -> None:
+        if self.count:
+            slopes, wanted = beside(self._traced, self.slopes[: self.count]), self._parameters
+            with self._repeatable():
+                found = iter(
+                    self._torch.autograd.grad(
+                        self._traced, [p for p in wanted if p.requires_grad], slopes, materialize_grads=True
+                    )
+                )
+            parts = [(next(found) if each.requires_grad else self._torch.zeros_like(each)).ravel() for each in wanted]
+            self.gradient[:] = beside(self.gradient, self._torch.cat(parts))
+
+    def _dense(self, inputs: Floats, steps: Ints | None) -> Any:
+        """As `backprop.forward`."""
+        torch, layout, (centres, factors) = self._torch, self.layout, beside(self.weights, self.scaling)
+        assert isinstance(layout, Dense)
+        values = (beside(self.weights, inputs).reshape(-1, layout.widths[0]) - centres) * factors
+        layers = list(zip(self._parameters[::2], self._parameters[1::2], strict=True))
+        for index, (matrix, biases) in enumerate(layers):
+            if layout.recurrent and index == 0:
+                memories: list[Any] = []
+                for given in values.split([len(values)] if steps is None else steps.tolist()):
+                    if memories:
+                        given = torch.cat([given[:, : layout.inputs], memories[-1][: len(given)]], 1)
+                    memories.append(torch.addmm(biases, given, matrix).tanh())
+                values = torch.cat(memories)
+            else:
+                values = torch.addmm(biases, values, matrix)
+                values = values if index == len(layers) - 1 else getattr(torch, layout.activation)(values)
+        return values.reshape(self.count, -1)
+
+    def _repeatable(self) -> Any:
+        """A resumed run must add in the same order."""
+        cudnn = self._torch.backends.cudnn
+        return cudnn.flags(enabled=True, deterministic=True) if self.device.is_gpu else contextlib.nullcontext()
+
+
+def _parts(block: Any) -> tuple[Any, Any]:
+    """A layer's matrix and biases, as tensors that share the weights' memory."""
+    return block[:-1].detach(), block[-1].detach()
