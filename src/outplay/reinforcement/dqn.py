@@ -48,6 +48,7 @@ class DeepQ(Reinforcement):
         self._online = self.parts["online"] = Pupil(layout, start, size, rng, last_layer=0.1)
         self._online.prepare(self.record.source)
         self._target = batches_for(layout, self._online.batches.weights, size)
+        self._target.forward(self.record.source, np.zeros(0, np.int64))  # Compiles it.
         self._batch = batch = Struct(
             candidates=(np.int64, size * _TRIES),
             **dict.fromkeys(("rows", "later"), (np.int64, size)),
