@@ -1,24 +1,23 @@
 """Ray, and this machine's own processes, against threads on the same cores."""
 
 import logging
-from statistics import median
 
 import outplay as op
 
 SNAKE = {"rules": {"size": 21, "view": "rays"}, "hidden": 6}
-SETTLING, GENERATIONS = 4, 10
+SETTLING, GENERATIONS = 2, 12
 
 
 def generation_seconds(game, method, **options):
-    """The median, once the first few have passed. Every side plays the same games."""
-    history = op.train(game, method, iterations=GENERATIONS, **options).report.history[SETTLING:]
-    return median(later.seconds - row.seconds for row, later in zip(history, history[1:], strict=False))
+    """The mean, once the first few have passed. Every side plays the same games."""
+    history = op.train(game, method, iterations=GENERATIONS, **options).report.history
+    return (history[-1].seconds - history[SETTLING - 1].seconds) / (GENERATIONS - SETTLING)
 
 
 def measure():
     logging.getLogger("outplay").setLevel(logging.ERROR)
     start = op.train("snake", "ga", iterations=60, **SNAKE)
-    for method, population, games in ("ga", 1000, 50), ("es", 1000, 50), ("ga", 1000, 5):
+    for method, population, games in ("ga", 2000, 100), ("es", 2000, 100), ("ga", 1000, 10):
         options = {"start": start, "population": population, "games": games}
         threads, ray = (generation_seconds("snake", method, ray=ray, **options) for ray in (None, "local"))
         figures = (

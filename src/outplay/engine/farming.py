@@ -18,7 +18,7 @@ from outplay.errors import GameError
 LEAST_SECONDS = 0.015  # Of play. A shorter share is not worth its journey.
 SECONDS_BEFORE_HIRING = 1.0  # Of play, before processes that were not asked for are started.
 _SECONDS_BETWEEN_LOOKS = 0.2  # While they start, this process plays on.
-_MOST_ROUNDS = 5
+_LEFT_OVER, _LEAST_LEFT = 0.3, 0.05  # Of the work, after each round.
 
 
 class Farmer:
@@ -103,9 +103,12 @@ class Farmer:
 
 
 def shares_of(items: range, workers: int, seconds_each: float) -> list[slice]:
-    """A share for each worker, then rounds of shares half as large, so that all finish at about the same time."""
-    rounds = int(np.clip(np.log2(len(items) * seconds_each / workers / LEAST_SECONDS + 1e-9) + 1, 1, _MOST_ROUNDS))
-    sizes = np.repeat([2.0 ** -min(each + 1, rounds - 1) for each in range(rounds)], workers)
+    """A share for each worker, then rounds of ever smaller shares, so that all finish at about the same time."""
+    left, sizes = 1.0, list[float]()
+    while left * _LEFT_OVER * len(items) * seconds_each > 2 * LEAST_SECONDS * workers and left > _LEAST_LEFT:
+        sizes += [left * (1 - _LEFT_OVER)] * workers
+        left *= _LEFT_OVER
+    sizes += [left] * workers
     ends = np.unique(np.rint(np.cumsum([0, *sizes]) / workers * len(items)).astype(int) + items.start).tolist()
     return [slice(*pair) for pair in itertools.pairwise(ends)]
 
@@ -113,11 +116,11 @@ def shares_of(items: range, workers: int, seconds_each: float) -> list[slice]:
 def _joined(parts: list[Outcomes], runs: int) -> Outcomes:
     """Each part has this many runs of games, and a run goes on in the next part."""
 
-    def join(arrays: tuple[Any, ...]) -> Any:
+    def join(arrays: tuple[Any, ...], dtype: type) -> Any:
         tail = arrays[0].shape[1:]
-        return np.concatenate([array.reshape(runs, -1, *tail) for array in arrays], 1).reshape(-1, *tail)
+        return np.concatenate([array.reshape(runs, -1, *tail) for array in arrays], 1, dtype=dtype).reshape(-1, *tail)
 
-    return Outcomes(*map(join, zip(*parts, strict=True)))
+    return Outcomes(*map(join, zip(*parts, strict=True), (np.int64, np.int64, np.float64)))
 
 
 def _timed(play: Callable[[Batch], Outcomes], batch: Batch) -> tuple[Outcomes, float]:
@@ -134,4 +137,11 @@ def _play_share(twin: Any, batch: Batch, members: slice | None) -> tuple[Outcome
         if (population := batch.recipe.follow(twin.layout, vars(twin).setdefault("notes", {}))) is None:
             return None
         batch = dataclasses.replace(batch, candidates=population).for_candidates(members)
-    return _timed(twin.play_batch, batch)
+    outcomes, seconds = _timed(twin.play_batch, batch)
+    return Outcomes(*map(_narrowed, outcomes)), seconds
+
+
+def _narrowed(array: Any) -> Any:
+    """Most lengths and scores fit in two bytes, which travel four times as fast."""
+    short = np.clip(array, -30_000, 30_000).astype(np.int16)
+    return short if np.array_equal(short, array) else array
