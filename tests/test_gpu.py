@@ -107,6 +107,12 @@ def test_ppo_learns_and_resumes_exactly(gpu):
     assert op.train("cartpole", iterations=31, out="run", resume=True).report.iterations == 31
 
 
+def test_ppo_says_when_only_its_network_is_there(gpu, caplog):
+    pytest.importorskip("gymnasium")
+    assert op.train("gym:CartPole-v1", "ppo", iterations=10, device="cuda").report.score.mean > 50
+    assert "the games are played on the CPU" in caplog.text
+
+
 def test_ppo_plays_a_module_of_pytorch_there(gpu, write_game):
     reset = "def reset(self, rng):\n    self.side = rng.integers(2)"
     path = write_game(

@@ -10,19 +10,19 @@ from outplay.native.linker import Bindings
 
 SPARE_SCRATCH = 256 << 10  # For each thread, where a game makes lists and arrays whose size is not known.
 _SHARE_OF_MEMORY = 0.25
-_INSTEAD = "Or leave out --device to use the CPU."
+_INSTEAD = "Without --device, it runs on the CPU."
 
 
-def require_compiled(runner: Runner) -> None:
+def obstacle(runner: Runner, advice: str = _INSTEAD) -> OutplayError | None:
+    """Why a GPU cannot play this game."""
     name = type(runner.game).__name__
-    if runner.refusal:
-        raise GameError(
-            runner.refusal.place, f"{name} must compile to run on a GPU. {runner.refusal.problem} {_INSTEAD}"
-        )
+    if refusal := runner.refusal:
+        return GameError(refusal.place, f"{name} must compile to run on a GPU. {refusal.problem} {advice}".strip())
     if runner.game._outplay_bridge:
-        raise OutplayError(f"{name} is another library's environment, which a GPU cannot run. Leave out --device.")
+        return OutplayError(f"{name} is another library's environment, which a GPU cannot run. {advice}".strip())
     if not runner.machine.compiled:
-        raise OutplayError("A GPU runs only compiled games. Leave out --uncompiled or --device.")
+        return OutplayError(f"A GPU runs only compiled games. Leave out --uncompiled. {advice}".strip())
+    return None
 
 
 class GpuCrew:
@@ -41,7 +41,8 @@ class GpuCrew:
         games_last: bool,
         state_lasts: bool,
     ) -> None:
-        require_compiled(runner)
+        if refusal := obstacle(runner):
+            raise refusal
         machine: Any = runner.machine
         start, games, streams, _, state = memory()
         self.gpu, self._start, self._room = gpu, gpu.shared(start), 0

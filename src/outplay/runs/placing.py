@@ -1,6 +1,6 @@
 """Which parts of a run go to a GPU or to Ray."""
 
-from outplay.engine.gpu_crew import require_compiled
+from outplay.engine.gpu_crew import obstacle
 from outplay.engine.hardware import Hardware
 from outplay.engine.match import Player, RandomPlayer
 from outplay.engine.network_player import NetworkPlayer
@@ -31,19 +31,16 @@ def placed(hardware: Hardware, method: str, runner: Runner, layout: Layout, mixe
         return hardware
     if method in GUIDED:  # Their games are searches.
         return hardware._replace(for_games=CPU)
-    try:
-        require_compiled(runner)
-        is_alike = isinstance(vs, NetworkPlayer) and (vs.layout, vs.mixed) == (layout, mixed)
-        if vs is not None and not is_alike and not isinstance(vs, RandomPlayer):
-            raise OutplayError(
-                "On a GPU the opponent must be random, or a network of the same layout. Leave out --vs or --device."
-            )
-    except OutplayError as refusal:
-        if method in OPTIMISERS:
-            raise
+    evolves = method in OPTIMISERS
+    refusal = obstacle(runner) if evolves else obstacle(runner, advice="")
+    is_alike = isinstance(vs, NetworkPlayer) and (vs.layout, vs.mixed) == (layout, mixed)
+    if not refusal and vs is not None and not is_alike and not isinstance(vs, RandomPlayer):
+        refusal = OutplayError("On a GPU the opponent must be random, or a network of the same layout.")
+    if refusal and evolves:
+        raise refusal
+    if refusal:
         log.warning("The network learns on the GPU, but the games are played on the CPU.\n%s", refusal)
-        return hardware._replace(for_games=CPU)
-    return hardware
+    return hardware._replace(for_games=CPU) if refusal else hardware
 
 
 def _either(methods: tuple[str, ...]) -> str:
