@@ -18,7 +18,7 @@ from outplay.runs.folder import read_history
 sys.path.append(str(ROOT / "tests"))
 from studio_support import CHROMIUM, OUTPLAY, chromium, serving  # noqa: E402
 
-REPEATS, PAIRS, SECONDS, MOVES = 3, 2, 4, 20
+REPEATS, SECONDS, MOVES = 3, 3, 12
 WINDOW = {"width": 1360, "height": 860}
 # `painted(test)` gives the time, in seconds since 1970, when the page first shows what passes the test.
 WATCHER = """
@@ -49,13 +49,6 @@ def delay(page, test, action):
     return page.evaluate("async () => (await result) - pressed")
 
 
-def first_point(page):
-    train = page.get_by_role("button", name="Train")
-    seconds = delay(page, "document.querySelector('.train').dataset.points > 0", train.click)
-    page.get_by_role("button", name="Stop").click()
-    return seconds
-
-
 def spread(seconds, unit="s"):
     low, middle, high = (value * (1000 if unit == "ms" else 1) for value in statistics_of(seconds))
     return f"{middle:.3g} {unit} ({low:.3g} to {high:.3g})"
@@ -67,19 +60,17 @@ def statistics_of(values):
 
 def start(browser):
     """The browser is already running, as a person's is. The first round only warms the cache."""
-    opening = []
-    for wait in 1, 0:
-        points = []
-        for _ in range(REPEATS + (not opening)):
-            with tempfile.TemporaryDirectory() as folder, new_page(browser) as page:
-                began = time.time()
-                with serving(folder) as (address, _):
-                    page.goto(address, wait_until="commit")
-                    opening.append(page.evaluate("usable") - began)
-                    time.sleep(wait)
-                    points.append(first_point(page))
-        yield f"Train to the first point of snake, pressed {wait} s after the page shows", spread(points[-REPEATS:])
+    opening, points = [], []
+    for _ in range(1 + REPEATS):
+        with tempfile.TemporaryDirectory() as folder, new_page(browser) as page:
+            began = time.time()
+            with serving(folder) as (address, _):
+                page.goto(address, wait_until="commit")
+                opening.append(page.evaluate("usable") - began)
+                train = page.get_by_role("button", name="Train")
+                points.append(delay(page, "document.querySelector('.train').dataset.points > 0", train.click))
     yield "command to a usable page", spread(opening[1:])
+    yield "Train, pressed at once, to the first point of snake", spread(points[1:])
 
 
 def moves(browser):
@@ -104,31 +95,22 @@ def moves(browser):
 
 def speed(browser):
     """Runs from one seed do the same work, so this compares their times to the last iteration that both reached."""
-    for game in "snake", "connect4":
-        shares = []
-        with tempfile.TemporaryDirectory() as folder, serving(folder) as (address, _):
-            for repeat in range(1, PAIRS + 1):
-                line = f"train {game} --seconds {SECONDS} --out plain/{repeat}"
-                subprocess.run([*OUTPLAY, *line.split()], cwd=folder, check=True, capture_output=True)
-                with new_page(browser) as page:
-                    page.goto(f"{address}#train?game={game}")
-                    page.get_by_label("Seconds").fill(str(SECONDS))
-                    time.sleep(1.5)
-                    page.evaluate(
-                        "() => { window.result = painted(() => document.querySelector('.heading h2').textContent"
-                        f" == 'Finished · {game}-{repeat}'); }}"
-                    )
-                    page.get_by_role("button", name="Train").click()
-                    page.evaluate("result")
-                histories = (read_history(Path(folder, run)) for run in (f"plain/{repeat}", f"runs/{game}-{repeat}"))
-                *_, (plain, watched) = zip(*histories, strict=False)
-                assert plain.steps == watched.steps
-                shares.append(plain.seconds / watched.seconds)
-                time.sleep(1)  # The studio gets its next worker ready.
-        yield (
-            f"speed while watched, {game}",
-            "{1:.0%} of the command's ({0:.0%} to {2:.0%})".format(*statistics_of(shares)),
-        )
+    shares = []
+    with tempfile.TemporaryDirectory() as folder, serving(folder) as (address, _):
+        for repeat in range(1, REPEATS + 1):
+            line = f"train snake --seconds {SECONDS} --out plain/{repeat}"
+            subprocess.run([*OUTPLAY, *line.split()], cwd=folder, check=True, capture_output=True)
+            with new_page(browser) as page:
+                page.goto(address)
+                page.get_by_label("Seconds").fill(str(SECONDS))
+                time.sleep(1)
+                finished = f"document.querySelector('.heading h2').textContent == 'Finished · snake-{repeat}'"
+                delay(page, finished, page.get_by_role("button", name="Train").click)
+            histories = (read_history(Path(folder, run)) for run in (f"plain/{repeat}", f"runs/snake-{repeat}"))
+            *_, (plain, watched) = zip(*histories, strict=False)
+            assert plain.steps == watched.steps
+            shares.append(plain.seconds / watched.seconds)
+    yield "snake's speed while watched", "{1:.0%} of the command's ({0:.0%} to {2:.0%})".format(*statistics_of(shares))
 
 
 def measure(parts=(start, moves, speed)):

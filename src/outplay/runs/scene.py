@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageColor
-from rich.console import Console
 from rich.text import Text
 
 from outplay.canvas import Canvas
@@ -18,6 +17,9 @@ from outplay.game import Game
 from outplay.pictures.image import to_image
 from outplay.pictures.terminal import to_text
 from outplay.runs.controls import Controls
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _DECLARED = {"actions", "observation", "players", "max_steps", "hidden", "per_action", "player", "over", "score"}
 _MOST_LINES = 30
@@ -42,7 +44,7 @@ class Scene(NamedTuple):
             )
         return cls(None, [*(line[:120] for line in text.splitlines()[:_MOST_LINES]), status(match)])
 
-    def text(self, console: Console) -> Text:
+    def text(self, console: "Console") -> Text:
         rows, colored = max(console.height - len(self.footer) - 3, 5), console.color_system is not None
         picture = to_text(self.canvas, console.width, rows, colored and not console.no_color) if self.canvas else Text()
         return picture.append("\n".join(self.footer))

@@ -6,14 +6,13 @@ from outplay.engine.match import Match, Player
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
 from outplay.runs.insight import Verdict, considered
-from outplay.runs.watching import new_match
 
 
 class Timeline:
     """It keeps moves, not positions: the same seed and moves give the same game."""
 
-    def __init__(self, runner: Runner, seed: int | None) -> None:
-        self._match = new_match(runner, seed)
+    def __init__(self, runner: Runner, seed: int) -> None:
+        self._match = Match(runner, seed)
         self._dice = self._match.dice  # The players' own chance, which going back must not rewind.
         self.seed = self._match.seed
         self.moves: list[int] = []

@@ -1,5 +1,6 @@
 """What the page may send, with a limit on each part."""
 
+import secrets
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -26,7 +27,7 @@ class NewTable(Message):
     vs: Name = "random"
     seat: Count = 0
     level: LevelName = "brisk"
-    seed: Count | None = None
+    seed: Count = Field(default_factory=lambda: secrets.randbelow(1_000_000))
 
 
 class Frames(Message):

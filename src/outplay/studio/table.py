@@ -25,7 +25,7 @@ class Table:
     """`players` has None in a person's seat. The `adviser` gives hints. Hold `lock` to use it."""
 
     def __init__(
-        self, runner: Runner, players: Sequence[Player | None], seat: int, adviser: Player | None, seed: int | None
+        self, runner: Runner, players: Sequence[Player | None], seat: int, adviser: Player | None, seed: int
     ) -> None:
         self.runner, self.players, self.adviser, self._seat = runner, players, adviser, seat
         self.timeline, self.lock = Timeline(runner, seed), threading.Lock()
