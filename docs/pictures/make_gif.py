@@ -12,12 +12,12 @@ from outplay.engine.runner import Runner
 from outplay.pictures.image import write_gif
 from outplay.runs.scene import Scene
 
-FRAMES, FRAMES_A_SECOND, HEIGHT, GAP = 170, 14, 200, 12
+FRAMES, FRAMES_A_SECOND, HEIGHT, GAP = 140, 12, 200, 12
 PANELS = (  # The game, how it is trained, the first move to show, and the moves in a frame.
     ("snake", {"seconds": 2}, 1000, 1),
-    ("connect4", {"method": "alphazero", "seconds": 10}, 0, 1 / 4),
+    ("connect4", {"method": "alphazero", "seconds": 10}, 0, 0.3),
     ("pacman", {"seconds": 6}, 0, 1),
-    ("2048", {"method": "td", "seconds": 8}, 560, 1 / 2),
+    ("2048", {"method": "td", "seconds": 8}, 250, 1 / 2),
 )
 
 

@@ -64,7 +64,8 @@ class AlphaBetaWatcher(DepthFirstWatcher):
                 trace.change(trace.child(index, action), state="cut")
             rival, edge = ("Min", "β") if frame.side > 0 else ("Max", "α")
             known = f"That reaches {edge}: {rival} already has as good a choice, and would not come here"
-            why = "That answers the test" if _is_test(frame) else known
+            settled = f"That settles the test against {_shown(frame.floor * frame.side)}, whatever the other moves hold"
+            why = settled if _is_test(frame) else known
             text += f" {why}. Cut off: {counted(len(cut), 'move')}."
         trace.tell(index, text)
 

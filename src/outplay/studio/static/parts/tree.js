@@ -17,10 +17,18 @@ export function treeView(signal, onpick) {
 
 function draw(pen, width, height, { story, line, names }) {
   const pitch = (width - LEFT - RIGHT) / story.leaves;
+  const isCramped = (height - TOP - BOTTOM) / story.depth < 24; // Values in neighbouring rows would overlap.
   const spot = (index) => {
     const node = story.nodes[index];
     const y = TOP + ((height - TOP - BOTTOM) * node.depth) / Math.max(story.depth, 1);
-    return { index, ...node, ...story.states[index], x: LEFT + node.middle * pitch, y, room: node.span * pitch };
+    return {
+      index,
+      ...node,
+      ...story.states[index],
+      x: LEFT + node.middle * pitch,
+      y,
+      room: isCramped && node.depth > 1 ? Math.min(node.span * pitch, 12) : node.span * pitch,
+    };
   };
   const spots = story.states.flatMap((state, index) => (state.state ? [spot(index)] : []));
   const edge = (to, stroke, lineWidth, dashes = []) => {

@@ -58,6 +58,7 @@ export async function showSearch({ settings, left, right, game, runs, chosen }, 
   function tell(told, table, telling) {
     const levels = new Levels(table, told, (index) => focus(index));
     fill(close, levels.node);
+    tree.node.parentNode.style.setProperty("--depth", told.depth);
     focus = (index) => {
       const line = told.lineThrough(index);
       tree.show({ story: told, line, names: table.names });
