@@ -9,11 +9,10 @@ import types
 import typing
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from outplay.errors import OutplayError, unknown
 
-Settings = TypeVar("Settings")
 _WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -22,7 +21,7 @@ def setting(default: Any, meaning: str, low: float = -math.inf, high: float = ma
     return dataclasses.field(default=default, metadata={"meaning": meaning, "low": low, "high": high})
 
 
-def make_settings(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
+def make_settings[Settings](kind: type[Settings], given: Mapping[str, Any]) -> Settings:
     """Settings from values or from text, each checked against its declaration."""
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     values = {}
@@ -61,7 +60,7 @@ def convert(what: str, value: Any, wanted: Any) -> Any:
     for kind in sorted(kinds, key=lambda kind: kind is str):
         try:
             return _converted(value, kind)
-        except (ValueError, TypeError, SyntaxError, KeyError, OverflowError, RecursionError):
+        except ValueError, TypeError, SyntaxError, KeyError, OverflowError, RecursionError:
             if choices := choices_of(kind):
                 if len(kinds) == 1:
                     raise unknown(f"{what.split()[-1]}", str(value), map(str, choices)) from None
@@ -99,7 +98,7 @@ def _converted(value: Any, kind: Any) -> Any:
     if text is not None:
         try:
             value = int(text) if text.isdigit() else ast.literal_eval(text)
-        except (ValueError, SyntaxError):
+        except ValueError, SyntaxError:
             value = {"true": True, "false": False, "none": None}.get(text.lower(), value)
     if kind in (int, float, str):
         if isinstance(value, bool) or kind is str or not math.isfinite(value) or (kind is int and value != int(value)):

@@ -49,7 +49,7 @@ class Actions:
             return None
         try:
             flags = np.reshape(self._joint_mask(mask), len(self.values)).tolist()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise OutplayError(f"The environment's {MASK}, {mask!r}, does not fit {self._space}.") from None
         if not any(flags):
             raise OutplayError(f"The environment's {MASK} allows no action, but the episode has not ended.")
@@ -60,7 +60,7 @@ class Actions:
         if isinstance(self._space, spaces.MultiBinary):
             parts = [(bit != 1, bit != 0) for bit in np.ravel(mask)]
         elif isinstance(self._space, spaces.MultiDiscrete):
-            parts = np.split(_end_to_end(mask).reshape(sum(self._counts)), np.cumsum(self._counts)[:-1])  # type: ignore[assignment]
+            parts = np.split(_end_to_end(mask).reshape(sum(self._counts)), np.cumsum(self._counts)[:-1])
         else:
             return mask
         return np.all(np.meshgrid(*parts, indexing="ij"), axis=0)

@@ -123,7 +123,7 @@ class _Viewer:
         """None where the library that draws is not installed."""
         try:
             return self._follow(game)._outplay_episode.env.render()
-        except (DependencyNotInstalled, ImportError):
+        except DependencyNotInstalled, ImportError:
             return None
 
     def _follow(self, game: Bridge) -> Bridge:

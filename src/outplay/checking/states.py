@@ -23,7 +23,7 @@ def first_difference(first: Game, second: Game, tolerance: float = 0.0) -> str |
 def outside_chance() -> Any:
     """Something that changes whenever Python's or NumPy's shared generator is drawn from."""
     _, words, position, *_ = np.random.get_state(legacy=True)
-    return hash(random.getstate()), words[:2].tobytes(), position  # type: ignore[union-attr]
+    return hash(random.getstate()), words[:2].tobytes(), position
 
 
 def _agree(a: Any, b: Any, tolerance: float, depth: int) -> bool:

@@ -25,7 +25,7 @@ class Outcomes(NamedTuple):
     scores: NDArray[np.float64]
 
     @classmethod
-    def of(cls, results: Any) -> "Outcomes":
+    def of(cls, results: Any) -> Outcomes:
         library = library_of(results)
         return cls(*(library.asarray(results[:, k], dtype=library.int64) for k in range(2)), results[:, 2:])  # type: ignore[call-arg]
 
@@ -48,7 +48,7 @@ class Recipe(Protocol):
     def follow(self, layout: Layout, notes: dict[str, Any]) -> Population | None:
         """None if that needs `in_full`. `notes` lasts from one generation to the next."""
 
-    def in_full(self) -> "Recipe": ...
+    def in_full(self) -> Recipe: ...
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,12 +74,12 @@ class Batch:
     def __len__(self) -> int:
         return self.entrants * len(self.seeds)
 
-    def for_seeds(self, part: slice) -> "Batch":
+    def for_seeds(self, part: slice) -> Batch:
         rows = np.arange(part.start, min(part.stop, part.start + len(self.seats))) % len(self.seats)
         openings = np.broadcast_to(self.openings, len(self.seats))[rows]
         return dataclasses.replace(self, seats=self.seats[rows], seeds=self.seeds[part], openings=openings)
 
-    def for_candidates(self, part: slice) -> "Batch":
+    def for_candidates(self, part: slice) -> Batch:
         assert (whole := self.candidates) is not None
         some = (
             dataclasses.replace(whole, noise=whole.noise[part]) if isinstance(whole, LowRankPopulation) else whole[part]

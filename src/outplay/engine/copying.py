@@ -3,17 +3,16 @@
 import copy
 import enum
 import types
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from outplay.game import Game
 
-AnyGame = TypeVar("AnyGame", bound=Game)
 _SHARED = (int, float, str, bytes, frozenset, range, type(None), np.generic, enum.Enum, type, types.ModuleType)
 
 
-def copy_game(game: AnyGame) -> AnyGame:
+def copy_game[AnyGame: Game](game: AnyGame) -> AnyGame:
     """A game that shares nothing changeable with `game`. Attributes that are one array, or views of it, still are."""
     twin = object.__new__(type(game))
     copies: dict[int, Any] = {id(game): twin}

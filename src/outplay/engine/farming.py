@@ -120,7 +120,7 @@ def _joined(parts: list[Outcomes], runs: int) -> Outcomes:
         tail = arrays[0].shape[1:]
         return np.concatenate([array.reshape(runs, -1, *tail) for array in arrays], 1, dtype=dtype).reshape(-1, *tail)
 
-    return Outcomes(*map(join, zip(*parts, strict=True), (np.int64, np.int64, np.float64)))
+    return Outcomes(*map(join, zip(*parts, strict=True), (np.int64, np.int64, np.float64), strict=True))
 
 
 def _timed(play: Callable[[Batch], Outcomes], batch: Batch) -> tuple[Outcomes, float]:

@@ -29,7 +29,7 @@ class Machine(abc.ABC):
     compiled: bool
     start: Any  # An array of one: the state that every game starts from.
 
-    def __init__(self, game: Game, toolkit: "Toolkit") -> None:
+    def __init__(self, game: Game, toolkit: Toolkit) -> None:
         self.game, self.spec, self.toolkit = game, spec_of(game), toolkit
         spec = self.spec
         self.sizes: Bindings = {
@@ -52,7 +52,7 @@ class Machine(abc.ABC):
         """Working memory for one thread."""
 
     @abc.abstractmethod
-    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> "Binder":
+    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> Binder:
         """`function` with the game's slots filled. Give the result arguments to get a call that is ready to run."""
 
     @abc.abstractmethod

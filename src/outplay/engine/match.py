@@ -56,17 +56,17 @@ def _advance(start: Any, games: Any, rngs: Any, scratch: Any, view: Any) -> int:
 
 
 class Player(Protocol):
-    def choose(self, match: "Match") -> int:
+    def choose(self, match: Match) -> int:
         """A legal action for `match.player`."""
 
 
 class RandomPlayer:
     """Any legal action, each as likely as another."""
 
-    def twin(self, threads: int) -> "RandomPlayer":
+    def twin(self, threads: int) -> RandomPlayer:
         return self
 
-    def choose(self, match: "Match") -> int:
+    def choose(self, match: Match) -> int:
         return int(match.dice.choice(match.legal.nonzero()[0]))
 
 

@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 from outplay.engine.interpreted import InterpretedMachine
 from outplay.engine.machine import Machine, Toolkit
@@ -11,7 +10,6 @@ from outplay.engine.operations import PLAYING
 from outplay.errors import Uncompilable
 from outplay.game import Game, spec_of
 
-Result = TypeVar("Result")
 log = logging.getLogger("outplay")
 
 
@@ -41,7 +39,7 @@ class Runner:
         """Whether the game itself allows compiling. Defaults follow this, so that debugging does not change them."""
         return self.refusal is None and not self.game._outplay_bridge
 
-    def run(self, work: Callable[[Machine], Result]) -> Result:
+    def run[Result](self, work: Callable[[Machine], Result]) -> Result:
         """`work(machine)`, done again uncompiled if the game turns out to need that. Seeds make the two agree."""
         try:
             return work(self.machine)
@@ -49,7 +47,7 @@ class Runner:
             self._give_up(refusal)
             return work(self.machine)
 
-    def companion(self, toolkit_for: Callable[[Game], Toolkit]) -> "Runner":
+    def companion(self, toolkit_for: Callable[[Game], Toolkit]) -> Runner:
         """The same game with other operations. It is made once, and has a record layout of its own."""
         with self._lock:
             if toolkit_for not in self._companions:

@@ -37,7 +37,7 @@ class Replication:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | ({} if self.sends_state else {"state": {}})
 
-    def in_full(self) -> "Replication":
+    def in_full(self) -> Replication:
         return dataclasses.replace(self, sends_state=True)
 
     def follow(self, layout: Layout, notes: dict[str, Any]) -> Population | None:

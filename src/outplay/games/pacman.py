@@ -220,7 +220,7 @@ class PacMan(op.Game):
                 self.move_ghost(ghost, number, rng)
             ghost.fleeing &= self.power_left > 0
 
-    def move_ghost(self, ghost: "Ghost", number: int, rng: op.Rng) -> None:
+    def move_ghost(self, ghost: Ghost, number: int, rng: op.Rng) -> None:
         # A ghost that Pac-Man has walked into stays there, so the two cannot pass through each other.
         if ghost.cell != self.cell and not (ghost.fleeing and self.power_left & 1):
             way = self.ghost_way(ghost, number, rng)
@@ -251,7 +251,7 @@ class PacMan(op.Game):
                 if self.chasing:
                     ghost.came_from = NOWHERE  # Free to turn round.
 
-    def ghost_way(self, ghost: "Ghost", number: int, rng: op.Rng) -> int:
+    def ghost_way(self, ghost: Ghost, number: int, rng: op.Rng) -> int:
         exits = int(self.maze.exits[ghost.cell])
         ways = exits & ~(1 << ghost.came_from) or exits  # It turns back only in a dead end.
         if count(ways) == 1:
@@ -266,7 +266,7 @@ class PacMan(op.Game):
             key=lambda way: sign * squared_distance(self.place(self.maze.ghost_steps[ghost.cell, way]), target),
         )
 
-    def target(self, ghost: "Ghost", manner: int) -> tuple[int, int]:
+    def target(self, ghost: Ghost, manner: int) -> tuple[int, int]:
         """The first ghost follows, the second cuts ahead, the third flanks, and the fourth loses its nerve up close."""
         x, y = self.place(self.cell)
         dx, dy = self.heading()

@@ -8,11 +8,10 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Bindings = Mapping[Any, Any]
 CPU_WIDTH = 16  # Floats in a vector. LLVM splits it where the processor's registers are narrower.
 
@@ -20,7 +19,7 @@ CPU_WIDTH = 16  # Floats in a vector. LLVM splits it where the processor's regis
 class Vectors(int):
     """The floats in this many vectors. A kernel that is linked for another width sees the number for that width."""
 
-    def __new__(cls, count: int) -> "Vectors":
+    def __new__(cls, count: int) -> Vectors:
         return super().__new__(cls, count * CPU_WIDTH)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -47,24 +46,24 @@ def constant(name: str) -> Any:
     return Slot(name)
 
 
-def slot(declaration: Function) -> Function:
+def slot[Function: Callable[..., Any]](declaration: Function) -> Function:
     """Declare a slot for a function with this signature."""
     return cast(Function, Slot(declaration.__name__))
 
 
-def native(function: Function) -> Function:
+def native[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile this part of a kernel even when the rest runs in Python."""
     vars(function)["native"] = True
     return function
 
 
-def python(function: Function) -> Function:
+def python[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that fills a slot only when kernels run in Python, and that is called as it is."""
     vars(function)["python"] = True
     return function
 
 
-def unrolled(function: Function) -> Function:
+def unrolled[Function: Callable[..., Any]](function: Function) -> Function:
     """On a GPU, write out this function's loops in full, so that the arrays that they index can lie in registers."""
     vars(function)["unrolled"] = True
     return function

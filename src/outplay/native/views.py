@@ -18,7 +18,7 @@ def view_of(argument: Any) -> Any:
         return types.SimpleNamespace(obj=argument, **arrays)
     if isinstance(argument, np.ndarray) and argument.dtype.names:
         return _Records(argument)
-    return memoryview(argument) if isinstance(argument, np.ndarray) else argument  # type: ignore[arg-type]
+    return memoryview(argument) if isinstance(argument, np.ndarray) else argument
 
 
 class _Records:

@@ -129,7 +129,7 @@ class Dense(Layout):
     def scale_outputs(self, vector: Floats, factor: float) -> None:
         vector[-(self.widths[-2] + 1) * self.sizes[-1] :] *= factor
 
-    def with_outputs(self, count: int) -> "Dense":
+    def with_outputs(self, count: int) -> Dense:
         return Dense((*self.sizes[:-1], count), self.activation, self.recurrent, self.rows)
 
     def some_outputs(self, vector: Floats, wanted: slice) -> Floats:

@@ -7,11 +7,11 @@ from outplay.native.primitives import Floats
 
 def softmax(outputs: Floats) -> Floats:
     powers = np.exp(outputs - outputs.max(1, keepdims=True))
-    return powers / powers.sum(1, keepdims=True)
+    return np.divide(powers, powers.sum(1, keepdims=True))
 
 
 def sigmoid(outputs: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * outputs)
+    return np.divide(1 + np.tanh(outputs / 2), 2)
 
 
 SQUASHES = {"linear": lambda outputs: outputs, "sigmoid": sigmoid, "softmax": softmax}

@@ -76,7 +76,7 @@ class Model:
         """A copy of the weights."""
         return self._batches.weights.copy()
 
-    def from_vector(self, vector: ArrayLike) -> "Model":
+    def from_vector(self, vector: ArrayLike) -> Model:
         """Take these weights."""
         self.layout.check(given := np.asarray(vector, np.float32))
         self._batches.weights[:] = given

@@ -45,7 +45,7 @@ class TorchLayout(Layout):
     def bindings(self) -> Bindings:
         return {**super().bindings(), compute: compute_nothing}
 
-    def runner(self, device: Device = CPU) -> "ModuleRunner":
+    def runner(self, device: Device = CPU) -> ModuleRunner:
         return ModuleRunner(self, device)
 
 
@@ -171,7 +171,7 @@ class Convolutional(LayeredLayout):
         widths = (channels * (self.waves**2 or places), *self.hidden, self.last)
         return layers + list(zip(widths, widths[1:], strict=False))
 
-    def with_outputs(self, count: int) -> "Convolutional":
+    def with_outputs(self, count: int) -> Convolutional:
         return Convolutional(self.shape, count, self.convolutions, self.hidden, self.activation, self.waves)
 
     def initial(self, rng: np.random.Generator) -> Floats:
@@ -212,7 +212,7 @@ class Custom(TorchLayout):
         vars(self)["shape"] = tuple(self.shape)
 
     @classmethod
-    def of(cls, module: Any, shape: Iterable[int]) -> "Custom":
+    def of(cls, module: Any, shape: Iterable[int]) -> Custom:
         """`module` takes a batch of inputs of this shape. It is copied, and always runs in eval mode."""
         torch, shape = import_torch(), tuple(shape)
         if not isinstance(module, torch.nn.Module):
@@ -228,7 +228,7 @@ class Custom(TorchLayout):
             raise OutplayError("The module has no parameters to learn.")
         return cls(type(module).__name__, shape, last, count, module)
 
-    def given(self, module: Any) -> "Custom":
+    def given(self, module: Any) -> Custom:
         """This layout, as read from a file, with its code."""
         if module is None:
             raise OutplayError(

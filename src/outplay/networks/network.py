@@ -83,7 +83,7 @@ class Network:
                 self._inputs[...] = inputs
             else:
                 self._pack(self._input_bytes, 0, *inputs)  # Twice as fast as NumPy on a list.
-        except (struct.error, TypeError, ValueError, OverflowError):
+        except struct.error, TypeError, ValueError, OverflowError:
             self._inputs[...] = self._flattened(inputs)
         if legal is not None or self._masked:
             self._set_mask(legal)

@@ -54,7 +54,7 @@ class Residual(LayeredLayout):
         head = [(width, HEAD_CHANNELS), (HEAD_CHANNELS * places, HEAD_UNITS), (HEAD_UNITS, self.last)]
         return [(9 * planes, width), *[(9 * width, width)] * (2 * self.blocks), *head]
 
-    def with_outputs(self, count: int) -> "Residual":
+    def with_outputs(self, count: int) -> Residual:
         return replace(self, last=count)
 
     def initial(self, rng: np.random.Generator) -> Floats:

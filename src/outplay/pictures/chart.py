@@ -106,11 +106,11 @@ class _Axes:
             self.dot(((x + 6) * smoothing, y * smoothing), color, 6)
             self._text(x + 18, y, name, "lm")
         self._x_ticks, self._y_ticks = (_powers if logarithmic else _ticks)(*widths), _ticks(*heights)
-        for tick, y in zip(self._y_ticks, np.linspace(bottom, self._top, len(self._y_ticks)).tolist(), strict=True):
-            self.line([(_LEFT * smoothing, y * smoothing), (_RIGHT * smoothing, y * smoothing)], "#e4e7ec", 1)
-            self._text(_LEFT - 10, y, _label(tick), "rm")
-        for tick, x in zip(self._x_ticks, np.linspace(_LEFT, _RIGHT, len(self._x_ticks)).tolist(), strict=True):
-            self._text(x, bottom + 10, _label(tick), "mt")
+        for tick, down in zip(self._y_ticks, np.linspace(bottom, self._top, len(self._y_ticks)).tolist(), strict=True):
+            self.line([(_LEFT * smoothing, down * smoothing), (_RIGHT * smoothing, down * smoothing)], "#e4e7ec", 1)
+            self._text(_LEFT - 10, down, _label(tick), "rm")
+        for tick, across in zip(self._x_ticks, np.linspace(_LEFT, _RIGHT, len(self._x_ticks)).tolist(), strict=True):
+            self._text(across, bottom + 10, _label(tick), "mt")
         self._text((_LEFT + _RIGHT) / 2, bottom + 36, x_label, "mt")
 
     def places(self, xs: ArrayLike, ys: ArrayLike) -> list[tuple[float, float]]:

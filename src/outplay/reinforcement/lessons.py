@@ -52,12 +52,12 @@ class Moves(NamedTuple):
         )
 
     @classmethod
-    def in_log(cls, log: Struct) -> "Moves":
+    def in_log(cls, log: Struct) -> Moves:
         columns = vars(log) | {"observations": log.observations.reshape(len(log.game), -1)}
         return cls(*(columns[name][: log.count[0]].copy() for name in cls._fields))
 
     @classmethod
-    def joined(cls, parts: Sequence["Moves"]) -> "Moves":
+    def joined(cls, parts: Sequence[Moves]) -> Moves:
         """In the order of their games."""
         order = np.argsort(np.concatenate([part.game for part in parts]), kind="stable")
         return cls(*(np.concatenate(columns)[order] for columns in zip(*parts, strict=True)))

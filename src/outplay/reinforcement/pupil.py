@@ -68,7 +68,7 @@ class Pupil:
                 weights = unfolded(self.layout, weights, self.batches.scaling)
             self.batches.weights[:] = self.batches.device.array(weights)
 
-    def see_as(self, other: "Pupil") -> None:
+    def see_as(self, other: Pupil) -> None:
         """Scale inputs as another does, in place of `notice`."""
         self.batches.scaling[:] = other.batches.scaling
 

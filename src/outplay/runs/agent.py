@@ -63,11 +63,11 @@ class Agent(NetworkPlayer):
     def searches(self) -> bool:
         return isinstance(self.layout, Guide) and self.search.get("simulations") != 0
 
-    def twin(self, threads: int) -> "Agent":
+    def twin(self, threads: int) -> Agent:
         """The same agent, for another thread."""
         return Agent(self.layout, self.weights, self.game, self.method, self.mixed, self.search)
 
-    def searching(self, **settings: Any) -> "Agent":
+    def searching(self, **settings: Any) -> Agent:
         """The same network with another budget: `simulations`, which may be 0, or `seconds`."""
         if not isinstance(self.layout, Guide):
             raise OutplayError(
@@ -79,7 +79,7 @@ class Agent(NetworkPlayer):
         search |= {name: getattr(checked, name) for name in settings}
         return Agent(self.layout, self.weights, self.game, self.method, self.mixed, search)
 
-    def policy(self) -> "Agent":
+    def policy(self) -> Agent:
         """The plain network that chooses from an observation alone, as an agent."""
         if not isinstance(self.layout, Guide):
             return self

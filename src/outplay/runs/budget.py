@@ -27,7 +27,7 @@ class Budget:
         if self.target is not None and not (isinstance(self.target, numbers.Real) and math.isfinite(self.target)):
             raise OutplayError(f"target must be a finite number, not {self.target!r}.")
 
-    def or_default(self, usual: float) -> "Budget":
+    def or_default(self, usual: float) -> Budget:
         if self.seconds is not None or self.iterations is not None:
             return self
         return dataclasses.replace(self, seconds=usual if self.target is None else SECONDS_FOR_TARGET)

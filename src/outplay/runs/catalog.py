@@ -81,7 +81,7 @@ def rule_parameters(kind: type[Game]) -> dict[str, tuple[Any, Any]]:
     """Each rule's type and default. Without an annotation, the default suggests the type."""
     try:
         hints = typing.get_type_hints(kind.__init__)
-    except (NameError, TypeError):
+    except NameError, TypeError:
         hints = {}
     found = {}
     for name, parameter in list(inspect.signature(kind.__init__).parameters.items())[1:]:

@@ -22,7 +22,7 @@ class Controls(NamedTuple):
     beat: tuple[int, float] | None
 
     @classmethod
-    def of(cls, canvas: Canvas | None, names: Sequence[str]) -> "Controls":
+    def of(cls, canvas: Canvas | None, names: Sequence[str]) -> Controls:
         def number(action: Action) -> int:
             if isinstance(action, str) and action in names:
                 return names.index(action)

@@ -4,18 +4,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from outplay.engine.match import Match, Player
 from outplay.engine.runner import Runner
 from outplay.search.searcher import Searcher
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 _JOBS_AT_ONCE = 4096
 
 
-def share_out(
+def share_out[Job, Result](
     runner: Runner,
     players: Sequence[Player],
     work: Callable[[Match, Sequence[Any], Job], Result],
@@ -48,7 +46,7 @@ def share_out(
                 player.cancel()
 
 
-def counted(results: Iterator[Result], total: int, what: str, wanted: bool) -> Iterator[Result]:
+def counted[Result](results: Iterator[Result], total: int, what: str, wanted: bool) -> Iterator[Result]:
     """Pass results on, showing on a terminal how many are done."""
     if not wanted or not sys.stderr.isatty():
         return results

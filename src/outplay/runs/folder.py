@@ -121,7 +121,7 @@ def new_run_path(subject: str, parent: Path = Path("runs")) -> Path:
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator["RunFolder"]:
+def locked(path: Path) -> Iterator[RunFolder]:
     """The folder, for this process alone. The system releases the lock if the process is killed."""
     lock = filelock.FileLock(path / LOCK, blocking=False)
     with archive.writing(path):

@@ -24,12 +24,12 @@ class GameIdentity:
     players: int
 
     @classmethod
-    def of(cls, game: Game) -> "GameIdentity":
+    def of(cls, game: Game) -> GameIdentity:
         spec, rules, unsaved = spec_of(game), {}, []
         for name, value in rules_of(game).items():
             try:
                 rules[name] = _saved(value)
-            except (ValueError, SyntaxError):
+            except ValueError, SyntaxError:
                 unsaved.append(name)
         return cls(type(game).__name__, rules, unsaved, list(spec.names), list(spec.observation), spec.players)
 

@@ -81,7 +81,7 @@ class Probe:
         self._network = Network(layout, agent.weights)
 
     @classmethod
-    def of(cls, player: Player) -> "Probe | None":
+    def of(cls, player: Player) -> Probe | None:
         """None for a table, a PyTorch module or a player with no network."""
         if isinstance(player, Guided):
             player = NetworkPlayer(player.guide.policy, player.guide.policy_weights(player.weights))

@@ -112,7 +112,7 @@ class Learner:
         archive.write(Path(path), "learner", description, archive.sections(optimiser=self._optimiser.state(), own=own))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Learner":
+    def load(cls, path: str | os.PathLike[str]) -> Learner:
         with archive.reading(Path(path), "learner") as (saved, arrays):
             bot = cls(saved["layers"], **saved["options"], **saved["settings"])
             bot._optimiser.restore(archive.section(arrays, "optimiser"))

@@ -56,7 +56,7 @@ class Plan:
     reason: str = ""  # Why the method was chosen, where the user left that open.
 
     @classmethod
-    def new(cls, runner: Runner, choices: Choices, start: Agent | None, hardware: Hardware = THIS_CPU) -> "Plan":
+    def new(cls, runner: Runner, choices: Choices, start: Agent | None, hardware: Hardware = THIS_CPU) -> Plan:
         spec, seed = runner.spec, checked_seed(0 if choices.seed is None else choices.seed)
         method, reason = (choices.method, "") if choices.method else _chosen_method(runner, choices, start, hardware)
         kind = method_named(method)
@@ -73,7 +73,7 @@ class Plan:
         return cls(identity, method, settings, layout, seed, opponent_name(choices.vs), mixed, reason)
 
     @classmethod
-    def from_json(cls, data: dict[str, Any], module: Any = None) -> "Plan":
+    def from_json(cls, data: dict[str, Any], module: Any = None) -> Plan:
         settings = make_settings(method_named(data["method"]).Settings, data["settings"])
         game, layout = GameIdentity(**data["game"]), whole_layout(data["layout"], module)
         return cls(game, data["method"], settings, layout, data["seed"], data["vs"], data["mixed"])

@@ -30,7 +30,7 @@ class Scene(NamedTuple):
     footer: list[str]
 
     @classmethod
-    def of(cls, match: Match, secrets: bool = True, agent: object = None) -> "Scene":
+    def of(cls, match: Match, secrets: bool = True, agent: object = None) -> Scene:
         """Without `secrets`, a hidden game that has no drawing shows only what the player to move observes."""
         game = match.position()
         if canvas := drawing_of(game, ratings_by(agent, match)):
@@ -44,7 +44,7 @@ class Scene(NamedTuple):
             )
         return cls(None, [*(line[:120] for line in text.splitlines()[:_MOST_LINES]), status(match)])
 
-    def text(self, console: "Console") -> Text:
+    def text(self, console: Console) -> Text:
         rows, colored = max(console.height - len(self.footer) - 3, 5), console.color_system is not None
         picture = to_text(self.canvas, console.width, rows, colored and not console.no_color) if self.canvas else Text()
         return picture.append("\n".join(self.footer))

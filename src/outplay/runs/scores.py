@@ -32,7 +32,7 @@ class Evaluation:
         return f"{self.mean:.4g} (95%: {self.low:.4g} to {self.high:.4g}) over {self.games:,} fresh games"
 
     @classmethod
-    def of(cls, outcomes: Outcomes, seats: Ints) -> "Evaluation":
+    def of(cls, outcomes: Outcomes, seats: Ints) -> Evaluation:
         margins, scores, cut = outcomes.margins(seats), outcomes.scores, outcomes.endings == lanes.CUT_SHORT
         if scores.shape[1] == 1:
             won, lost = outcomes.endings == lanes.WON, outcomes.endings == lanes.ENDED

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
@@ -21,10 +21,9 @@ from outplay.runs.loop import Ending, Judge, Loop, Trainer
 from outplay.runs.progress import learning_curve, show_progress
 
 NEW_FOLDER: Any = object()  # For `out`: the next free folder under runs/.
-Plan = TypeVar("Plan", bound=folder.Plan)
 
 
-class Task(abc.ABC, Generic[Plan]):
+class Task[Plan: folder.Plan](abc.ABC):
     """A game to learn, or a set of examples, with what the user asked for."""
 
     measure = "score"
@@ -71,7 +70,7 @@ class Sitting:
     progress: bool | None = False
     observer: Callable[[Checkpoint, list[Row]], None] | None = None  # Called after each iteration, with the history.
 
-    def run(self, task: Task[Plan]) -> tuple[Plan, Finish]:
+    def run[Plan: folder.Plan](self, task: Task[Plan]) -> tuple[Plan, Finish]:
         """Ctrl-C ends it with the last whole iteration, and is raised only if there is none."""
         path = None if self.out is None or self.out is NEW_FOLDER else Path(self.out).expanduser()
         home: RunFolder | None = None
@@ -100,7 +99,7 @@ class Sitting:
             loop = Loop(trainer, judge, brake, start, home.start_history(start.iteration) if home else [])
             return plan, self._run(loop, task, plan, home)
 
-    def _run(self, loop: Loop, task: Task[Plan], plan: Plan, home: RunFolder | None) -> Finish:
+    def _run[Plan: folder.Plan](self, loop: Loop, task: Task[Plan], plan: Plan, home: RunFolder | None) -> Finish:
         generations = Generations()
 
         def after_iteration(row: Row) -> None:

@@ -38,7 +38,7 @@ class Replay:
     scores: list[float]
 
     @classmethod
-    def of(cls, match: Match) -> "Replay":
+    def of(cls, match: Match) -> Replay:
         return cls(match.seed, [match.spec.names[action] for action in match.moves], match.scores.tolist())
 
     def _repr_html_(self) -> str:

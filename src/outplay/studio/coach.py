@@ -40,7 +40,7 @@ class Worker:
 class Job:
     """A sitting. As a player, it is whichever champion it has last heard of."""
 
-    def __init__(self, worker: Worker, order: "Order") -> None:
+    def __init__(self, worker: Worker, order: Order) -> None:
         self._worker, self.order = worker, order
         self.champion: Agent | None = None
         self.status: dict[str, Any] = {"state": "starting", "curve": [], "message": "", "stopping": False}
@@ -51,7 +51,7 @@ class Job:
     def is_busy(self) -> bool:
         return self.status["state"] in _BUSY
 
-    def choose(self, match: "Match") -> int:
+    def choose(self, match: Match) -> int:
         assert self.champion
         return self.champion.choose(match)
 
@@ -64,7 +64,7 @@ class Job:
                 if news["state"] not in _BUSY:
                     self._tidy()
                 self.status |= news
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._worker.process.join()
             self._tidy()
             ended = f"Training ended abruptly, with code {self._worker.process.exitcode}. Its last checkpoint is kept."
@@ -102,7 +102,7 @@ class Coach:
         if self.job and self.job.is_busy:
             raise OutplayError(f"{self.job.status['run']} is training, and a run uses every core. Stop it first.")
 
-    def start(self, order: "Order") -> None:
+    def start(self, order: Order) -> None:
         with self.lock:
             self.require_idle()
             self.warm_up()

@@ -27,7 +27,7 @@ class Option:
     takes_numbers: bool
 
     @classmethod
-    def of(cls, name: str, wanted: Any, default: Any, meaning: str, offered: Iterable[Any] = ()) -> "Option":
+    def of(cls, name: str, wanted: Any, default: Any, meaning: str, offered: Iterable[Any] = ()) -> Option:
         kinds = typing.get_args(wanted) if typing.get_origin(wanted) in (typing.Union, types.UnionType) else (wanted,)
         words = {bool: (True, False), type(None): (None,), Any: (True, False, None)}
         listed = [choice for kind in kinds for choice in choices_of(kind) or words.get(kind, ())]
@@ -67,5 +67,5 @@ def vetted(what: str, options: Iterable[Option], given: Mapping[str, Any]) -> di
 def _is_numbers(text: str) -> bool:
     try:
         return bool(_NUMBERS.fullmatch(text)) and ast.literal_eval(text.strip()) is not Ellipsis
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return False

@@ -33,7 +33,7 @@ class ListHome:
 
     length: int
     items: Items
-    rows: "ArrayHome | ListHome | None"
+    rows: ArrayHome | ListHome | None
 
     @property
     def item_size(self) -> int:
@@ -95,7 +95,7 @@ class Field:
 class Layout:
     """The record of one region: a game's state, or a random stream's. Unused bytes are always zero."""
 
-    def __init__(self, fields: list[Field], pool: "constants.Pool") -> None:
+    def __init__(self, fields: list[Field], pool: constants.Pool) -> None:
         self.fields, self._pool, end = [], pool, 0
         for stored in sorted(fields, key=operator.attrgetter("size")):  # Small fields share the first cache lines.
             stored.offset, end = end, end + stored.size
@@ -198,5 +198,5 @@ def _equal(first: Any, second: Any) -> bool:
     if first is second or type(first) is not type(second):
         return first is second
     if isinstance(first, tuple | list):
-        return len(first) == len(second) and all(map(_equal, first, second))
+        return len(first) == len(second) and all(map(_equal, first, second, strict=False))
     return bool(np.array_equal(first, second) if isinstance(first, np.ndarray) else first == second)

@@ -66,22 +66,22 @@ class Frame:
 
     site: Site
     function: Any  # The Python function whose globals and closure it sees.
-    source: "Source"
+    source: Source
     locals: set[str]
-    parent: "Frame | None"
+    parent: Frame | None
     library: bool
     on_return: Any = None
     on_yield: Callable[[Value], None] | None = None
     loops: list[tuple[Label, Label]] = field(default_factory=list)  # Where `break` and `continue` go.
 
-    def owner_of(self, name: str) -> "Frame | None":
+    def owner_of(self, name: str) -> Frame | None:
         return self if name in self.locals else self.parent and self.parent.owner_of(name)
 
 
 class Trace:
     frame: Frame
-    fields: "Fields"
-    pool: "Pool"
+    fields: Fields
+    pool: Pool
 
     def __init__(self, place: Place) -> None:
         self.place = place

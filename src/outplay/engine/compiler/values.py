@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 import numpy as np
 
@@ -26,7 +26,6 @@ COMPARISONS: dict[Any, str] = {
     **{operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">="}
 }
 
-Described = TypeVar("Described")
 Kinds = frozenset[Any]
 Roots = frozenset[Any]  # The storage that a reference may point into: fields, constants, temporaries and `out`.
 
@@ -43,7 +42,7 @@ class Unsupported(Exception):
 
 
 @dataclass_transform(eq_default=False)
-def description(kind: type[Described]) -> type[Described]:
+def description[Described](kind: type[Described]) -> type[Described]:
     """A dataclass that is never changed, and that is compared by identity."""
     return dataclass(eq=False, repr=False)(kind)
 
@@ -136,10 +135,10 @@ class Items:
         self.lengths: set[int | None] = set()  # That such lists are made with. None stands for any length.
 
     @property
-    def shared(self) -> "Items":
+    def shared(self) -> Items:
         return self._merged_into.shared if self._merged_into else self
 
-    def merge_into(self, other: "Items") -> None:
+    def merge_into(self, other: Items) -> None:
         self._merged_into = other
 
 

@@ -36,7 +36,7 @@ class Nursery:
 
     def breed(self, parents: Genomes, couples: Ints, rng: np.random.Generator) -> Genomes:
         """A child for each row of `couples`, which is its mother and its father. The mother is the fitter."""
-        children, breeder = blank(len(couples), lengths(parents).max() + _GENES_FOR_A_NODE), self._breeder
+        children, breeder = blank(len(couples), int(lengths(parents).max()) + _GENES_FOR_A_NODE), self._breeder
         breeder["chance"], breeder["next_innovation"], breeder["noted"] = rng.integers(2**63), self.next_innovation, 0
         _BREED(parents, couples, children, breeder, np.zeros((len(couples), 4), np.int64))
         self.next_innovation = int(breeder["next_innovation"][0])

@@ -54,7 +54,7 @@ class Reach(NamedTuple):
     has_food: bool
 
 
-def observe_moves(snake: "Snake", out: op.Observation) -> None:
+def observe_moves(snake: Snake, out: op.Observation) -> None:
     choices = disruptive = 0  # Each has a bit for each way.
     for action in range(len(out)):
         if snake.survives(way := snake.way_of(action)):
@@ -69,7 +69,7 @@ def observe_moves(snake: "Snake", out: op.Observation) -> None:
         _observe_losses(snake, out, choices, disruptive)
 
 
-def _nearby(snake: "Snake", way: int) -> Senses:
+def _nearby(snake: Snake, way: int) -> Senses:
     cell, turn = snake.neighbour(snake.head, way), (way - snake.heading) & 7
     (y, x), (dx, dy) = divmod(cell, snake.width), snake.directions[way]
     eats, nears_food = cell == snake.food, _nears(snake, way, snake.food)
@@ -100,13 +100,13 @@ def _nearby(snake: "Snake", way: int) -> Senses:
     )
 
 
-def _nears(snake: "Snake", way: int, target: int) -> bool:
+def _nears(snake: Snake, way: int, target: int) -> bool:
     (y, x), (target_y, target_x) = divmod(snake.head, snake.width), divmod(target, snake.width)
     dx, dy = snake.directions[way]
     return dx * (target_x - x) + dy * (target_y - y) > 0
 
 
-def _entered_around(snake: "Snake", cell: int, way: int) -> tuple[int, ...]:
+def _entered_around(snake: Snake, cell: int, way: int) -> tuple[int, ...]:
     """When the head was in each of the five cells from the left of `cell` round to its right."""
 
     def at(turn: int) -> int:
@@ -121,7 +121,7 @@ def _is_divided(around: tuple[int, ...], tail: int) -> bool:
     return left + ahead + right - (left & ahead & (around[1] <= tail)) - (right & ahead & (around[3] <= tail)) > 1
 
 
-def _observe_losses(snake: "Snake", out: op.Observation, choices: int, disruptive: int) -> None:
+def _observe_losses(snake: Snake, out: op.Observation, choices: int, disruptive: int) -> None:
     """What each move would cut off, of the space that the head shares with the tail."""
     before = _reach(snake, snake.head)
     if not before.ways & choices:
@@ -139,7 +139,7 @@ def _observe_losses(snake: "Snake", out: op.Observation, choices: int, disruptiv
             out[action, _PLACE["nears_food_by_hunger"]] *= not loses_food
 
 
-def _reach(snake: "Snake", head: int) -> Reach:
+def _reach(snake: Snake, head: int) -> Reach:
     """Flood from the tail, a row at a time, as if the head had moved to `head`. Unless it eats, the tail moves too."""
     span = 1 << (snake.size + 1).bit_length()  # Rows are counted modulo this, which saves the checks on indices.
     unseen = ~snake.rows[:span]

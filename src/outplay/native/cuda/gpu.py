@@ -54,7 +54,7 @@ class Gpu(Device):
         dtype = struct_dtype(fields)
         return Block(self.zeros(dtype.itemsize, np.uint8), dtype, ())
 
-    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> "GpuKernel":
+    def kernel(self, function: Callable[..., Any], bindings: Bindings | None = None) -> GpuKernel:
         return GpuKernel(self, function, bindings)
 
     def shared(self, template: np.ndarray | Struct) -> Block:

@@ -49,7 +49,7 @@ class Classifier:
     layout: Layout | None
     found: Arrays = field(default_factory=dict)
     model: Arrays = field(default_factory=dict)
-    report: "Report | None" = None
+    report: Report | None = None
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.classes)} classes, by {self.method}>"

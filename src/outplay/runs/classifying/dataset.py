@@ -39,9 +39,7 @@ class Dataset:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(
-        cls, data: Data, label: str | int | None, ignore: Sequence[str], seed: int, most_validation: int
-    ) -> "Dataset":
+    def of(cls, data: Data, label: str | int | None, ignore: Sequence[str], seed: int, most_validation: int) -> Dataset:
         inputs = data.examples.inputs
         column, given = _labels(data, label)
         classes, labels = _classes(data, column, given)

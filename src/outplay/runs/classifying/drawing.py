@@ -31,7 +31,7 @@ def draw_features(home: Path, classifier: Classifier) -> None:
     if not (front_end := classifier.front_end()):
         return
     patterns = front_end.patterns(classifier.found)[:_MOST_TILES]
-    patterns = patterns / (np.abs(patterns).max(tuple(range(1, patterns.ndim)), keepdims=True) + 1e-30)
+    patterns = np.divide(patterns, np.abs(patterns).max(tuple(range(1, patterns.ndim)), keepdims=True) + 1e-30)
     with archive.writing(home / FEATURES):
         if classifier.picture:
             pictures = patterns if patterns.ndim > 2 else patterns.reshape(-1, *classifier.picture)

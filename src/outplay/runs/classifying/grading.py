@@ -34,7 +34,7 @@ class Grade:
         return f"{self.accuracy:.2%} (95%: {self.low:.2%} to {self.high:.2%}) on {self.examples:,} examples"
 
     @classmethod
-    def of(cls, classes: Sequence[Any], guesses: Ints, labels: NDArray[Any]) -> "Grade":
+    def of(cls, classes: Sequence[Any], guesses: Ints, labels: NDArray[Any]) -> Grade:
         """A guess is a place in `classes`. Labels that are not among those are added, and are always missed."""
         classes, (distinct, which) = list(classes), np.unique(labels, return_inverse=True)
         if len(distinct) > MOST_CLASSES:

@@ -56,7 +56,7 @@ class Plan:
     fingerprint: int
 
     @classmethod
-    def new(cls, dataset: Dataset, choices: Choices) -> "Plan":
+    def new(cls, dataset: Dataset, choices: Choices) -> Plan:
         method = choices.method or ("ga" if choices.preset else "backprop")
         kind = method_named(method)
         features, components = _features(dataset, kind, choices)
@@ -77,7 +77,7 @@ class Plan:
         return cls(dataset.name, method, settings, layout, features, components, choices.preset, *reading)
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Plan":
+    def from_json(cls, data: dict[str, Any]) -> Plan:
         settings = make_settings(method_named(data["method"]).Settings, data["settings"])
         parts: dict[str, Any] = {"settings": settings, "layout": data["layout"] and layout_from_json(data["layout"])}
         return cls(**data | parts)

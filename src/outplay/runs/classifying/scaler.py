@@ -29,7 +29,7 @@ class Scaler:
     order: NDArray[Any]
 
     @classmethod
-    def of(cls, sample: NDArray[Any], shape: tuple[int, ...]) -> tuple["Scaler", Picture | None]:
+    def of(cls, sample: NDArray[Any], shape: tuple[int, ...]) -> tuple[Scaler, Picture | None]:
         """A picture's pixels share a scale, from 0 to 1. Columns each get their own, and flags stay as they are."""
         picture, order = _picture(sample[:_PICTURES_TO_STUDY], shape)
         if picture:

@@ -37,7 +37,7 @@ class Schema:
     mark: Mark = "."
 
     @classmethod
-    def of(cls, inputs: Inputs, training: Ints, label: str | None, ignored: Collection[str]) -> "Schema":
+    def of(cls, inputs: Inputs, training: Ints, label: str | None, ignored: Collection[str]) -> Schema:
         """Categories come from the `training` rows alone."""
         if not isinstance(inputs, Table):
             return cls(inputs.shape[1:])
@@ -60,7 +60,7 @@ class Schema:
         return cls((width,), tuple(inputs.columns), label, columns, mark)
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Schema":
+    def from_json(cls, data: dict[str, Any]) -> Schema:
         return cls(tuple(data["shape"]), tuple(data["header"]), data["label"], dict(data["columns"]), data["mark"])
 
     @property

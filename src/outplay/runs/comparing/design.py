@@ -31,7 +31,7 @@ class Allowance(NamedTuple):
         return f"{self.amount:g} s" if self.unit == "seconds" else f"{self.amount:,} {self.unit}"
 
     @classmethod
-    def of(cls, seconds: float | None, steps: int | None, iterations: int | None) -> "Allowance | None":
+    def of(cls, seconds: float | None, steps: int | None, iterations: int | None) -> Allowance | None:
         Budget(seconds, iterations)  # This checks them.
         if sum(amount is not None for amount in (seconds, steps, iterations)) > 1:
             raise OutplayError("Budgets can be equal in only one measure. Give one of seconds, steps and iterations.")
@@ -60,7 +60,7 @@ class Design:
     searching: list[str]
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Design":
+    def from_json(cls, data: dict[str, Any]) -> Design:
         parts: dict[str, Any] = {"game": GameIdentity(**data["game"]), "budget": Allowance(*data["budget"])}
         return cls(**data | parts)
 
@@ -72,7 +72,7 @@ class Design:
         entropy = [number, zlib.crc32(method.encode()), self.seed]
         return int(np.random.SeedSequence(entropy).generate_state(1)[0])
 
-    def require_same(self, other: "Design") -> None:
+    def require_same(self, other: Design) -> None:
         def terms(design: Design) -> dict[str, Any]:
             marks = {role: design.opponents.get(role, [None, None])[1] for role in ("vs", "judge")}
             kept = {name: getattr(design, name) for name in ("options", "budget", "games", "seed", "threads")}

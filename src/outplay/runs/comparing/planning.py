@@ -5,7 +5,7 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from outplay.runs.players import PlayerSource, make_player, seat_opponents
 from outplay.seeds import checked_seed
 from outplay.settings import whole_number
 
-Value = TypeVar("Value")
 _USUAL_TRIALS, _GAMES, _GAMES_WHEN_SLOW = 5, 1000, 100
 
 
@@ -48,7 +47,7 @@ class Request:
 def plan_jobs(request: Request, saved: Design | None) -> tuple[Design, list[Job]]:
     """The jobs go round the methods, so that a change in the machine's speed touches all alike."""
 
-    def setting(name: str, usual: Value) -> Value:
+    def setting[Value](name: str, usual: Value) -> Value:
         given = getattr(request, name)
         return getattr(saved, name, usual) if given is None else given
 

@@ -30,7 +30,7 @@ class Average:
     high: float
 
     @classmethod
-    def of(cls, points: Sequence[Point]) -> "Average":
+    def of(cls, points: Sequence[Point]) -> Average:
         seconds, steps, iterations, _ = np.mean(points, 0).tolist()
         return cls(seconds, steps, iterations, *interval([point.score for point in points]))
 
@@ -63,9 +63,7 @@ class Comparison:
     agents: dict[str, list[Agent | None]] = field(repr=False)
 
     @classmethod
-    def of(
-        cls, design: Design, trials: Sequence[Trial], failures: Mapping[str, str], folder: str | None
-    ) -> "Comparison":
+    def of(cls, design: Design, trials: Sequence[Trial], failures: Mapping[str, str], folder: str | None) -> Comparison:
         """A method that failed is left out, since the trials that it did finish are no fair sample."""
         methods = [method for method in design.methods if method not in failures]
         ordered = sorted(trials, key=lambda trial: trial.number)
@@ -119,7 +117,7 @@ class Comparison:
     def __str__(self) -> str:
         table = self.table()
         first, *rest = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in table]
+        lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, rest, strict=True)]) for name, *cells in table]
         heading = f"{self.title}, each scored on {self.games:,} fresh games."
         return "\n".join([heading, "", *lines, "", *self.verdicts()])
 

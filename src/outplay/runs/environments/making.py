@@ -29,7 +29,7 @@ def to_gymnasium(
     render_mode: str | None = None,
     rules: Mapping[str, Any] | None = None,
     compiled: bool = True,
-) -> "GameEnv":
+) -> GameEnv:
     """One seat of a game as a Gymnasium environment. A reward is the change in that seat's margin.
 
     Args:
@@ -55,7 +55,7 @@ def to_vector_env(
     render_mode: str | None = None,
     rules: Mapping[str, Any] | None = None,
     compiled: bool = True,
-) -> "VectorEnv[Any, Any, Any]":
+) -> VectorEnv[Any, Any, Any]:
     """`count` copies of `to_gymnasium(game, ...)` as a Gymnasium vector environment.
 
     One call of machine code steps them all, unless they render or the opponent is not random.
@@ -78,7 +78,7 @@ def to_pettingzoo(
     render_mode: str | None = None,
     rules: Mapping[str, Any] | None = None,
     compiled: bool = True,
-) -> "TurnsEnv":
+) -> TurnsEnv:
     """A game as a turn-based PettingZoo environment. The arguments are those of `to_gymnasium`."""
     import_extra("pettingzoo", "pettingzoo")
     from outplay.runs.environments.turns import TurnsEnv

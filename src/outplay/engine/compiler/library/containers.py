@@ -125,16 +125,16 @@ class Set:
             raise KeyError("the item is not in the set")
         self.discard(item)
 
-    def copy(self) -> "Set":
+    def copy(self) -> Set:
         return _set(self)
 
-    def union(self, other: Any) -> "Set":
+    def union(self, other: Any) -> Set:
         return _set(self)._updated(other)
 
-    def intersection(self, other: Any) -> "Set":
+    def intersection(self, other: Any) -> Set:
         return _set(item for item in other if item in self)
 
-    def difference(self, other: Any) -> "Set":
+    def difference(self, other: Any) -> Set:
         excluded = _set(other)
         return _set(item for item in self.table.stored if item not in excluded)
 
@@ -147,14 +147,14 @@ class Set:
     def isdisjoint(self, other: Any) -> bool:
         return not any(item in self for item in other)
 
-    def _updated(self, other: Any) -> "Set":
+    def _updated(self, other: Any) -> Set:
         self.update(other)
         return self
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, (set, frozenset)) and len(self) == len(other) and self.issubset(other)
 
-    def __rsub__(self, other: Any) -> "Set":
+    def __rsub__(self, other: Any) -> Set:
         return _set(item for item in other if item not in self)
 
     __or__ = __ror__ = union
@@ -229,7 +229,7 @@ class Dict:
         for key, value in pairs.items() if isinstance(pairs, dict) else pairs:
             self[key] = value
 
-    def copy(self) -> "Dict":
+    def copy(self) -> Dict:
         return _dict(self)
 
     def keys(self) -> Any:
@@ -251,7 +251,7 @@ class Counter(Dict):
         for item in items:
             self[item] += items[item] if isinstance(items, dict) else 1
 
-    def copy(self) -> "Counter":
+    def copy(self) -> Counter:
         return _counter(self)
 
     def most_common(self, n: int | None = None) -> Any:

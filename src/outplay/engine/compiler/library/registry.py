@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 _FOR_PYTHON = ("basics", "maths", "iterators", "sequences", "containers")
 _FOR_NUMPY = ("creation", "shapes", "elementwise", "reductions")  # Loaded once a game is seen to use NumPy's.
 HELPERS: dict[str, Any] = {}
-_replacements: dict[Any, "Replacement"] = {}
+_replacements: dict[Any, Replacement] = {}
 
 
 class Replacement(NamedTuple):
