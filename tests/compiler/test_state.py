@@ -97,7 +97,7 @@ def test_a_game_that_outgrows_compiled_code_goes_on_uncompiled(init, step, write
 def test_constants_stay_out_of_the_state_and_need_no_scratch(write_game):
     path = write_game("self.n = self.table[self.n]", "self.table, self.n = np.arange(10_000)[::-1], 0")
     program = Runner(op.make_game(path)).machine.program
-    assert program.state.dtype.itemsize == 16 and program.scratch_bytes < 100
+    assert program.state.dtype.itemsize == 16 and program.fixed_scratch < 100
 
 
 def test_inheritance_properties_and_super(write_game):

@@ -31,7 +31,7 @@ class Form(NamedTuple):
 def entry_text(forms: tuple[Form, ...], convention: str) -> str:
     """ENTRY takes the report, the number of threads, and then the kernel's arguments."""
     writer = _Writer()
-    passed = ["ptr %result", "ptr null", *(part for form in forms for part in writer.argument(form))]
+    passed = ["ptr %result", "ptr %exception", *(part for form in forms for part in writer.argument(form))]
     newline = "\n  "
     return f"""
 declare i64 @{THREAD}()
@@ -40,6 +40,7 @@ declare i32 @{BODY}({", ".join(part.split()[0] for part in passed)})
 
 define {convention} void @{ENTRY}(ptr %report, i64 %threads{"".join(f", {each}" for each in writer.parameters)}) {{
   %result = alloca i64
+  %exception = alloca ptr
   {newline.join(writer.rooms)}
   %thread = call i64 @{THREAD}()
   %wanted = icmp slt i64 %thread, %threads
