@@ -194,7 +194,10 @@ class Convolutional(LayeredLayout):
         stages.append(Waves(self.waves, *self._sides) if self.waves else nn.Flatten())
         for fan_in, fan_out in self._layers[len(self.convolutions) :]:
             stages += [nn.Linear(fan_in, fan_out), activation()]
-        return nn.Sequential(*stages[:-1])
+        module, last = nn.Sequential(*stages[:-1]), import_torch().channels_last
+        # With so few channels, PyTorch finds the first layer's gradient several times as fast in this order.
+        module.register_forward_pre_hook(lambda _, given: given[0].contiguous(memory_format=last))
+        return module
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,16 @@ class Waves(torch.nn.Module):
     themselves would have to learn each place apart.
     """
 
-    down: torch.Tensor
-    across: torch.Tensor
+    basis: torch.Tensor
 
     def __init__(self, count: int, height: int, width: int) -> None:
         super().__init__()
-        for name, side in ("down", height), ("across", width):
-            waves = torch.cos(math.pi * (torch.arange(side)[:, None] + 0.5) * torch.arange(count) / side)
-            self.register_buffer(name, waves, persistent=False)
+        down, across = (
+            torch.cos(math.pi * (torch.arange(side)[:, None] + 0.5) * torch.arange(count) / side)
+            for side in (height, width)
+        )
+        self.register_buffer("basis", torch.kron(down, across), persistent=False)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        waves = (self.down.T @ (maps @ self.across)).flatten(1)
+        waves = (maps.flatten(2) @ self.basis).flatten(1)
         return torch.nn.functional.layer_norm(waves, waves.shape[1:])

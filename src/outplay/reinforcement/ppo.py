@@ -127,7 +127,9 @@ class PPO(Reinforcement):
 
     def challengers(self) -> Floats:
         """Players who mix their moves circle an equilibrium, and only a long average lies near it."""
-        return self._actor.average_and_latest(0.85)[:1] if self.opposition.mixed else self._actor.average_and_latest()
+        both = self._actor.average_and_latest(0.85 * self.opposition.mixed)
+        is_slow_to_judge = isinstance(self._actor.layout, TorchLayout)
+        return both[:1] if self.opposition.mixed or is_slow_to_judge else both
 
     def restore(self, state: State) -> None:
         super().restore(state)

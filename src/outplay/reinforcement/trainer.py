@@ -21,6 +21,7 @@ from outplay.settings import setting
 _GROWTH, _LONGEST = 0.06, 2_000_000  # An iteration adds this share to the moves so far, and at most this many.
 _FIRST_TICKS, _ROUND_SHARE = 16, 64  # Rounds start short, for quick progress, and lengthen, for less noise.
 _LEAST_GAMES = 4  # It also lasts as long as this many games, so that judging it is not most of the work.
+_MOST_GROWTH = 0.2  # But it waits no longer than this for them, since an iteration that time cuts short is lost.
 _WEIGHTS_FOR_A_MOVE = 16  # Likewise for saving a large network or table.
 _PLAY_FOR_ONE_LESSON = 8  # About this many moves can be played in the time that it takes to learn from one.
 
@@ -126,7 +127,7 @@ class Reinforcement(abc.ABC):
     def _is_long_enough(self, began: int, games: float) -> bool:
         played = self.steps - began
         least = max(min(_GROWTH * began, _LONGEST), len(self.actors.weights) / self._weights_for_a_move)
-        return played >= least and (games >= self._least_games or played >= began / 2)
+        return played >= least and (games >= self._least_games or played >= began * _MOST_GROWTH)
 
     def _anneal_exploration(self) -> None:
         """The lanes range from bold to almost greedy (Horgan et al., 2018), so some suit a game of any length."""
