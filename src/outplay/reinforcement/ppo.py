@@ -28,6 +28,8 @@ _CLIP, _ENTROPY, _BATCH = range(3)
 _LEAST_BATCH, _BATCHES_IN_A_ROUND = 256, 8
 _LEAST_WORK_FOR_THREADS = 4_000_000  # In moves times weights.
 _MOST_NUMBERS_IN_A_ROUND, _MOST_NUMBERS_ON_GPU = 8_000_000, 200_000_000
+_FOR_PICTURES = {"rate": 0.0006, "discount": 0.98, "trace": 0.88}
+_FOR_WAVES = {"rate": 0.001, "discount": 0.99, "trace": 0.92, "entropy": 0.03, "annealing": 300_000}
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,8 @@ class PPO(Reinforcement):
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         ticks = min(max(_MOST_NUMBERS_IN_A_ROUND // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
         if isinstance(layout, TorchLayout):  # It learns from few moves, so it needs a short horizon's clearer signal.
-            common = {"lanes": 16 if frugal else 32, "ticks": 64, "batch": 256, "trace": 0.88}
-            is_smooth = getattr(layout, "waves", 0)
-            return common | (
-                {"rate": 0.001, "discount": 0.97, "entropy": 0.04} if is_smooth else {"rate": 0.0006, "discount": 0.98}
-            )
+            sizes = {"lanes": 16 if frugal else 32, "ticks": 64, "batch": 256}
+            return sizes | (_FOR_WAVES if getattr(layout, "waves", 0) else _FOR_PICTURES)
         bold = {"rate": 0.01, "annealing": 250_000, "entropy": 0.04} if layout.weights < 2000 and not frugal else {}
         return {"ticks": ticks, **bold} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 

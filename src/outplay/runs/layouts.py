@@ -159,6 +159,6 @@ def _convolutional(runner: Runner, hidden: tuple[int, ...] | None, activation: s
     stages = [(16, 8, 4), (32, 4, 2)] if is_picture(spec) else [(16, 3, 1), (16, 3, 1)]
     if is_picture(spec) and survey(Rollouts(runner, None), 2, 20).observations.astype(bool).mean() < _MOSTLY_BLANK:
         return Convolutional(
-            spec.observation, spec.actions, [(8, 4, 4)], (128, 64) if hidden is None else hidden, activation, 5
+            spec.observation, spec.actions, [(8, 4, 4)], (128, 64) if hidden is None else hidden, activation, 8
         )
     return Convolutional(spec.observation, spec.actions, stages, (128,) if hidden is None else hidden, activation)
