@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from outplay.evolution.methods import optimiser as optimiser
     from outplay.game import Game as Game
     from outplay.game import Observation as Observation
+    from outplay.networks.board import Board as Board
     from outplay.networks.dense import Dense as Dense
     from outplay.networks.graph import Graph as Graph
     from outplay.networks.model import Model as Model
@@ -52,6 +53,7 @@ _MODULES = {
     "errors": ["GameError", "OutplayError"],
     "evolution.methods": ["optimiser"],
     "game": ["Game", "Observation"],
+    "networks.board": ["Board"],
     "networks.dense": ["Dense"],
     "networks.graph": ["Graph"],
     "networks.model": ["Model"],

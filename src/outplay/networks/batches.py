@@ -13,6 +13,7 @@ from outplay.native.devices import CPU, Device, beside, host
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import WIDTH, Floats, Ints
 from outplay.networks import activations, backprop
+from outplay.networks.board import Board
 from outplay.networks.dense import Dense
 from outplay.networks.layout import BLOCK, Layout
 from outplay.networks.modules import TorchLayout
@@ -78,7 +79,11 @@ def batches_for(
 ) -> Batches:
     if isinstance(layout, Dense) and not device.is_gpu:
         return _DenseBatches(layout, weights, capacity)
-    if isinstance(layout, Dense | TorchLayout):
+    if isinstance(layout, Board) and not device.is_gpu:
+        from outplay.networks.board_batches import BoardBatches
+
+        return BoardBatches(layout, weights, capacity)
+    if isinstance(layout, Dense | Board | TorchLayout):
         from outplay.networks.torch_batches import TorchBatches
 
         return TorchBatches(layout, weights, capacity, device, for_cases)

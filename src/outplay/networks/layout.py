@@ -27,6 +27,7 @@ _KINDS = {  # By the name in a saved file.
     "table": "outplay.networks.table:Table",
     "convolutional": "outplay.networks.modules:Convolutional",
     "custom": "outplay.networks.modules:Custom",
+    "board": "outplay.networks.board:Board",
     "residual": "outplay.networks.residual:Residual",
     "guide": "outplay.networks.guide:Guide",
     "lookahead": "outplay.reinforcement.lookahead:Lookahead",

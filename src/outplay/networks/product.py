@@ -23,21 +23,21 @@ def multiply(out: Floats, into: Any, a: Floats, left: Any, b: Floats, right: Any
             p0 = q0 = p1 = q1 = p2 = q2 = p3 = q3 = splat(0.0)
             for k in range(depth):
                 p, q, at = load_vector(panel, k * PANEL), load_vector(panel, k * PANEL + WIDTH), start + k * across
-                p0, q0 = _add(p0, q0, splat(a[at + i * down]), p, q)
-                p1, q1 = _add(p1, q1, splat(a[at + i1 * down]), p, q)
-                p2, q2 = _add(p2, q2, splat(a[at + i2 * down]), p, q)
-                p3, q3 = _add(p3, q3, splat(a[at + i3 * down]), p, q)
-            _store(out, into[0] + i * into[1] + j, p0, q0, columns - j)
-            _store(out, into[0] + i1 * into[1] + j, p1, q1, columns - j)
-            _store(out, into[0] + i2 * into[1] + j, p2, q2, columns - j)
-            _store(out, into[0] + i3 * into[1] + j, p3, q3, columns - j)
+                p0, q0 = add_product(p0, q0, splat(a[at + i * down]), p, q)
+                p1, q1 = add_product(p1, q1, splat(a[at + i1 * down]), p, q)
+                p2, q2 = add_product(p2, q2, splat(a[at + i2 * down]), p, q)
+                p3, q3 = add_product(p3, q3, splat(a[at + i3 * down]), p, q)
+            store_pair(out, into[0] + i * into[1] + j, p0, q0, columns - j)
+            store_pair(out, into[0] + i1 * into[1] + j, p1, q1, columns - j)
+            store_pair(out, into[0] + i2 * into[1] + j, p2, q2, columns - j)
+            store_pair(out, into[0] + i3 * into[1] + j, p3, q3, columns - j)
 
 
-def _add(first: Vector, second: Vector, x: Vector, p: Vector, q: Vector) -> Any:
+def add_product(first: Vector, second: Vector, x: Vector, p: Vector, q: Vector) -> Any:
     return multiply_add(x, p, first), multiply_add(x, q, second)
 
 
-def _store(out: Floats, at: int, first: Vector, second: Vector, count: int) -> None:
+def store_pair(out: Floats, at: int, first: Vector, second: Vector, count: int) -> None:
     if count >= PANEL:
         store_vector(out, at, first)
         store_vector(out, at + WIDTH, second)

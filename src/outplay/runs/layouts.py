@@ -9,6 +9,7 @@ from outplay.engine.runner import Runner
 from outplay.engine.survey import survey
 from outplay.errors import OutplayError, unknown
 from outplay.game import Spec
+from outplay.networks.board import Board
 from outplay.networks.dense import Dense
 from outplay.networks.graph import Graph
 from outplay.networks.guide import Guide
@@ -22,10 +23,10 @@ from outplay.runs.methods import GUIDED, method_named
 from outplay.settings import convert
 
 Hidden = int | str | Iterable[int]
-KINDS = ("dense", "recurrent", "per-action", "conv", "residual")
+KINDS = ("dense", "recurrent", "per-action", "conv", "board", "residual")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
-_FEW_INPUTS, _SMALL_BOARD = 8, 32
+_FEW_INPUTS, _SMALL_GAME, _WIDEST_BOARD = 8, 32, 19
 _MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
 
 
@@ -46,11 +47,13 @@ def _policy_for(method: str, runner: Runner, network: Any, hidden: Hidden | None
         return _fitting(network if isinstance(network, Layout) else Custom.of(network, spec.observation), spec)
     if method == "q":
         return Table(spec.inputs, spec.actions)
-    kind = network or _usual_kind(method, spec)
+    kind = network or _usual_kind(method, spec, activation)
     if kind not in KINDS:
         raise unknown("network", kind, KINDS)
     if method == "neat":
         return _graph_for(spec, kind, hidden, activation or "relu")
+    if kind == "board":
+        return _board(spec, None if hidden is None else hidden_sizes(hidden), activation)
     if kind == "residual":
         return _residual(spec, (32,) * 3 if hidden is None else hidden_sizes(hidden), activation)
     evolved = _USUAL_HIDDEN_PER_ACTION if kind == "per-action" else _USUAL_HIDDEN
@@ -98,6 +101,14 @@ def _graph_for(spec: Spec, kind: str, hidden: Hidden | None, activation: str) ->
     return Graph((spec.inputs, spec.actions), activation, recurrent=kind == "recurrent")
 
 
+def _board(spec: Spec, hidden: tuple[int, ...] | None, activation: str | None) -> Board:
+    """Its dense layer must be wide enough to tell every action's worth."""
+    if activation not in (None, "relu"):
+        raise OutplayError("A board network is relu. Leave out activation, or use --network dense.")
+    usual = (min(max(spec.actions // 16 * 32, 64), 256),)
+    return Board(spec.observation, spec.actions, hidden=usual if hidden is None else hidden)
+
+
 def _residual(spec: Spec, blocks: tuple[int, ...], activation: str | None) -> Residual:
     if len(set(blocks)) != 1 or activation not in (None, "relu"):
         raise OutplayError("A residual network is relu, and hidden gives each block the same channels, as in 32,32,32.")
@@ -112,8 +123,8 @@ def _row_length(spec: Spec) -> int:
 
 def kind_of(layout: Layout) -> str:
     """As `network` names it."""
-    if isinstance(layout, Convolutional | Residual):
-        return "conv" if isinstance(layout, Convolutional) else "residual"
+    if isinstance(layout, Convolutional | Board | Residual):
+        return "conv" if isinstance(layout, Convolutional) else layout.kind
     return "recurrent" if layout.memory else "per-action" if getattr(layout, "rows", 1) > 1 else "dense"
 
 
@@ -121,7 +132,14 @@ def is_picture(spec: Spec) -> bool:
     return len(spec.observation) in (2, 3) and min(spec.observation[-2:]) >= 36 and spec.inputs >= 4096
 
 
-def _usual_kind(method: str, spec: Spec) -> str:
+def _is_board(spec: Spec) -> bool:
+    sides = spec.observation[-2:]
+    return len(spec.observation) in (2, 3) and not spec.per_action and min(sides) >= 5 and max(sides) <= _WIDEST_BOARD
+
+
+def _usual_kind(method: str, spec: Spec, activation: str | None) -> str:
+    if method in GUIDED and _is_board(spec) and activation in (None, "relu"):
+        return "board"
     if method == "td" or method in GUIDED:
         return "dense"
     if method in LEARNERS and is_picture(spec) and importlib.util.find_spec("torch"):
@@ -131,7 +149,7 @@ def _usual_kind(method: str, spec: Spec) -> str:
 
 def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
     if method in GUIDED:
-        return (128, 64) if spec.inputs <= _SMALL_BOARD else (256, 256, 128)
+        return (128, 64) if spec.inputs <= _SMALL_GAME else (256, 64, 64)
     if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense" and method != "td":
         return 128, 32  # A board's patterns need a wide first layer.
     return (32, 32) if kind == "per-action" or (spec.inputs <= _FEW_INPUTS and method == "ppo") else (64, 64)
@@ -140,6 +158,8 @@ def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
 def _refuse_mismatch(method: str, network: Any, has_layers: bool) -> None:
     if method == "q" and (network is not None or has_layers):
         raise OutplayError("q fills a table, and has no network. Leave out hidden, activation and network.")
+    if method not in GUIDED and (network in ("board", "residual") or isinstance(network, Board | Residual)):
+        raise OutplayError(f"That network is for alphazero and imitate. For {method}, use --network conv.")
     if method == "td" and network not in (None, "dense"):
         raise OutplayError("td takes a dense network only. Leave out network, or use --method ppo.")
 

@@ -150,7 +150,10 @@ def _chosen_method(runner: Runner, choices: Choices, start: Agent | None, hardwa
             continue
         names = {each.name for each in dataclasses.fields(method_named(method).Settings)}
         refuses_network = (method in ("q", "neat") and has_network) or (method == "td" and choices.network is not None)
-        refuses_network |= method in GUIDED and choices.network not in (None, "dense", "conv", "residual")
+        if method in GUIDED:
+            refuses_network = choices.network not in (None, "dense", "conv", "board", "residual")
+        else:
+            refuses_network |= choices.network in ("board", "residual")
         if names >= choices.settings.keys() and not refuses_network:
             return method, reason if method == best else "it takes these options"
     return best, reason

@@ -9,6 +9,7 @@ from typing import Any
 from outplay.engine.match import Player, RandomPlayer
 from outplay.errors import OutplayError, unknown
 from outplay.game import Game, spec_of
+from outplay.networks.board import Board
 from outplay.networks.dense import Dense
 from outplay.networks.guide import Guide
 from outplay.reinforcement.lookahead import Lookahead
@@ -74,13 +75,13 @@ def typed_settings(name: str, typed: str) -> dict[str, str]:
 def _value_of(path: str) -> LearnedValue:
     agent = load(path)
     match agent.layout:
-        case Guide(policy=Dense() as policy) as guide:
+        case Guide(policy=Dense() | Board() as policy) as guide:
             weights, stake = guide.value_weights(agent.weights), float(agent.weights[-1])
             return LearnedValue(policy.with_outputs(guide.values), weights, stake, True, agent)
         case Lookahead() as lookahead:
             return LearnedValue(lookahead.value, agent.weights, lookahead.discount, False, agent)
     raise OutplayError(
-        f"{path} is a {agent.layout} network. A search takes its value from a dense one that alphazero, imitate or td"
+        f"{path} is a {agent.layout} network. A search takes its value from a dense or board one that alphazero, imitate or td"
         " trained."
     )
 

@@ -21,7 +21,9 @@ def inherited_layout(agent: Agent, method: str, spec: Spec) -> Layout:
             f"{method} starts from an agent that alphazero or imitate made, for {spec.players} players. To get one,"
             " train with --method imitate --set teacher=AGENT."
         )
-    layout = layout if method in GUIDED else policy_of(layout)
+    if method not in GUIDED:
+        layout = policy_of(layout)
+        needed = "alphazero" if layout.kind in ("board", "residual") else needed
     if method != needed and (needed or method in _ONLY_BY.values()):
         fix = f"Use --method {needed or agent.method}, or leave out --from."
         raise OutplayError(

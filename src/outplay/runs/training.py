@@ -76,7 +76,7 @@ def train(
         target: Stop when the champion averages this on fresh games.
         hidden: The sizes of the network's hidden layers.
         activation: relu, tanh or sigmoid.
-        network: dense, recurrent, per-action, conv or residual; or a layout, or a `torch.nn.Module`.
+        network: dense, recurrent, per-action, conv, board or residual; or a layout, or a `torch.nn.Module`.
         vs: Who fills the other seats. The default is self-play.
         start: An agent whose weights a new run starts from.
         rules: For a game that is given by its name or its class.

@@ -1,8 +1,11 @@
 """Asking a `Guide` about a batch of positions, from a kernel.
 
 The kernel writes observations to rows of `mind.inputs`, lists those rows in `mind.asking`, and reads the same rows of
-`mind.answers`. A dense network answers inside the kernel. For any other, the kernel returns ASKING and is called again.
+`mind.answers`. A dense network answers a few rows inside the kernel. Otherwise the kernel returns ASKING, and is called
+again once the batch is done.
 """
+
+# mypy: disable-error-code="empty-body"
 
 import math
 from collections.abc import Callable
@@ -15,19 +18,23 @@ from outplay.engine.machine import Toolkit
 from outplay.engine.slots import ACTIONS, INPUTS, PLAYERS, observe
 from outplay.game import Game
 from outplay.native.devices import CPU, Device, beside
-from outplay.native.linker import Bindings, constant, native
+from outplay.native.linker import Bindings, constant, native, slot
 from outplay.native.primitives import Floats
 from outplay.native.structs import Struct
 from outplay.networks.batches import batches_for
-from outplay.networks.dense import Dense
 from outplay.networks.guide import Guide
 from outplay.networks.layout import BLOCK, FIRST_OUTPUT, OUTPUTS, compute
+from outplay.networks.modules import TorchLayout
 from outplay.search.toolkit import toolkit_for
 
-IN_KERNEL: bool = constant("whether the network runs inside the kernel")
 DISCOUNT: float = constant("what a gain is worth one move later")
 ASKING = -1  # What a kernel returns when it needs answers.
-_CHUNK = 32
+_MOST_ROWS_IN_KERNEL, _TORCH_BATCH = 8, 32
+
+
+@slot
+def answer(mind: Any) -> int:
+    """Run the network, or give ASKING."""
 
 
 def observing_toolkit(game: Game) -> Toolkit:
@@ -41,23 +48,23 @@ class Mind:
 
     def __init__(self, guide: Guide, rows: int, device: Device = CPU) -> None:
         network = guide.network
-        in_kernel = isinstance(network, Dense)
+        in_kernel = not isinstance(network, TorchLayout) and rows <= _MOST_ROWS_IN_KERNEL and not device.is_gpu
         self.memory = mind = Struct(
             asked=(np.int64, 1),
             stake=(np.float64, 1),
             asking=(np.int64, rows),
             inputs=(np.float32, rows * network.inputs),
             answers=(np.float32, rows * network.outputs),
-            units=(np.float32, network.units + BLOCK),
-            active=(np.int32, network.units),
+            units=(np.float32, network.units + BLOCK if in_kernel else 1),
+            active=(np.int32, network.units if in_kernel else 1),
             weights=(np.float32, network.weights + BLOCK if in_kernel else 1),
         )
-        self.bindings: Bindings = {**network.bindings(), IN_KERNEL: in_kernel, DISCOUNT: guide.discount}
+        own = {**network.bindings(), answer: _answer_by_row} if in_kernel else {answer: _leave_to_python}
+        self.bindings: Bindings = {OUTPUTS: network.outputs, DISCOUNT: guide.discount, **own}
         self._inputs, self._answers = mind.inputs.reshape(rows, -1), mind.answers.reshape(rows, -1)
-        zeros = np.zeros(network.weights, np.float32)
-        self._batches = (
-            None if in_kernel else batches_for(network, zeros, rows if device.is_gpu else min(rows, _CHUNK), device)
-        )
+        self._pads = isinstance(network, TorchLayout) or device.is_gpu  # PyTorch's sums depend on the size of a batch.
+        size = min(rows, _TORCH_BATCH) if self._pads and not device.is_gpu else rows
+        self._batches = None if in_kernel else batches_for(network, np.zeros(network.weights, np.float32), size, device)
 
     def load(self, weights: Floats) -> None:
         held = (self._batches or self.memory).weights
@@ -69,8 +76,11 @@ class Mind:
         while (status := call()) == ASKING:
             assert self._batches
             rows, size = self.memory.asking[: self.memory.asked[0]], self._batches.capacity
-            whole = np.resize(rows, -(-len(rows) // size) * size)  # PyTorch's sums depend on the size of a batch.
-            self._answers[rows] = self._batches.predict(self._inputs, whole)[: len(rows)]
+            if self._pads:
+                rows = np.resize(rows, -(-len(rows) // size) * size)
+                self._answers[rows] = self._batches.predict(self._inputs, rows)
+            else:
+                self._answers[rows] = self._batches.forward(self._inputs, rows)
         return status
 
 
@@ -82,9 +92,12 @@ def ask(game: Any, scratch: Any, mind: Any, row: int) -> None:
     mind.asked[0] += 1
 
 
+def _leave_to_python(mind: Any) -> int:
+    return ASKING
+
+
 @native
-def answer(mind: Any) -> int:
-    """Row by row, since most of a network's units are zero, and skipping them beats a matrix product."""
+def _answer_by_row(mind: Any) -> int:
     for place in range(mind.asked[0]):
         row = mind.asking[place]
         for i in range(INPUTS):

@@ -12,10 +12,10 @@ from outplay.networks.guide import Guide
 from outplay.networks.layout import OUTPUTS
 from outplay.resources import require_memory
 from outplay.search import puct, tree
-from outplay.search.guidance import ASKING, IN_KERNEL, Mind, answer, ask, observing_toolkit
+from outplay.search.guidance import ASKING, Mind, answer, ask, observing_toolkit
 from outplay.search.keys import key_bindings
 from outplay.search.mcts import MCTS, MOST_SIMULATIONS, Tree
-from outplay.search.puct import find_leaf, take_answer
+from outplay.search.puct import find_leaf, refresh, take_answer
 from outplay.search.searcher import DONE, STOP
 from outplay.search.symmetries import symmetries_of
 from outplay.search.tree import BUDGET, LENGTH, ROOT, SEED, SIMULATIONS, UNPROVEN, back_up
@@ -96,14 +96,14 @@ def search(
             if find_leaf(games, 0, rngs[0], scratch, work, nodes, outcomes, mind.stake[0]):
                 ask(games[1], scratch, mind, 0)
                 _add_views(mind, inputs)
-                if not IN_KERNEL:
+                if answer(mind) == ASKING:
                     return ASKING
-                answer(mind)
         if mind.asked[0] > 0:
             _average_views(mind, actions)
             take_answer(games[1], scratch, work, nodes, mind, 0)
         mind.asked[0] = 0
         back_up(work, nodes, work.job[LENGTH])
+        refresh(work, nodes, 2 * mind.stake[0])
 
 
 def _add_views(mind: Any, inputs: Ints) -> None:

@@ -53,7 +53,7 @@ def choose(work: Any, nodes: Any, index: int, seat: int, span: float) -> int:
 
 def work_fields(spec: Spec) -> dict[str, Any]:
     """`weight` is the discount so far on a simulation's way down, and `lost` what it has taken off each margin."""
-    return tree.work_fields(spec) | {"weight": (np.float64, 1), "lost": (np.float64, spec.players)}
+    return tree.work_fields(spec) | {"weight": (np.float64, 1), "lost": (np.float64, spec.players), "x": (np.float64, 8)}
 
 
 def room_for(simulations: int, spec: Spec) -> int:
@@ -107,7 +107,7 @@ def take_answer(game: Any, scratch: Any, work: Any, nodes: Any, mind: Any, row: 
     for place in range(leaf.first, leaf.first + leaf.count):
         highest = max(highest, 1.0 * mind.answers[row * OUTPUTS + nodes[place].action])
     for place in range(leaf.first, leaf.first + leaf.count):
-        nodes[place].prior = math.exp(max(mind.answers[row * OUTPUTS + nodes[place].action] - highest, -30.0))
+        nodes[place].prior = math.exp(max(mind.answers[row * OUTPUTS + nodes[place].action] - highest, -30.0) / (1 + work.x[0]))
         total += nodes[place].prior
     for place in range(leaf.first, leaf.first + leaf.count):
         nodes[place].prior /= total
@@ -140,7 +140,7 @@ def most_promising(work: Any, nodes: Any, index: int, seat: int, span: float) ->
             bound = child.mean + boldness * child.prior / (1 + child.visits)
             total, visits, tried = total + child.mean * child.visits, visits + child.visits, tried + child.prior
         best, highest = select(bound > highest, place, best), select(bound > highest, bound, highest)
-    if likeliest >= 0 and total / visits - _CAUTION * span * math.sqrt(tried) + boldness * likeliest > highest:
+    if likeliest >= 0 and total / visits - (_CAUTION + work.x[1]) * span * math.sqrt(tried) + boldness * likeliest > highest:
         return untried
     return best
 
@@ -180,3 +180,23 @@ def _play_discounted(game: Any, rng: Any, scratch: Any, work: Any, node: Any, ch
         if node.proof != UNPROVEN:
             node.mean -= work.lost[node.proof]
     return following
+
+
+def refresh(work: Any, nodes: Any, span: float) -> None:
+    if PLAYERS <= 2 and work.x[2] > 0:
+        for depth in range(work.job[LENGTH] - 2, 0, -1):
+            node, seat = nodes[work.path[depth]], work.seats[depth + 1]
+            if node.proof == UNPROVEN and seat >= 0 and work.seats[depth] >= 0:
+                best = -np.inf
+                for place in range(node.first, node.first + node.count):
+                    child = nodes[place]
+                    if child.visits > 0 or child.proof != UNPROVEN:
+                        best = max(best, value_of(child, seat))
+                weight = work.x[2] * (node.count > 1) + 1e-9
+                total = weight * node.guess
+                for place in range(node.first, node.first + node.count):
+                    child = nodes[place]
+                    if child.visits > 0 and not child.outright:
+                        share = child.visits * math.exp(work.x[3] * (value_of(child, seat) - best) / span)
+                        total, weight = total + share * value_of(child, seat), weight + share
+                node.mean = total / weight * select(seat == work.seats[depth], 1.0, -1.0)

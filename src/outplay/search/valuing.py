@@ -9,8 +9,7 @@ import numpy as np
 from outplay.engine.slots import INPUTS, PLAYERS, mover, observe
 from outplay.native.linker import Bindings, constant, native, slot
 from outplay.native.primitives import Floats, clear
-from outplay.networks.dense import Dense
-from outplay.networks.layout import BLOCK, FIRST_OUTPUT, OUTPUTS, compute
+from outplay.networks.layout import BLOCK, FIRST_OUTPUT, OUTPUTS, Layout, compute
 from outplay.search.guidance import squashed
 from outplay.search.slots import HAS_HEURISTIC, estimate, margin
 
@@ -32,7 +31,7 @@ class LearnedValue(NamedTuple):
     With two players there may be only the mover's. `owner` is the agent that it came from.
     """
 
-    layout: Dense
+    layout: Layout
     weights: Floats
     factor: float
     squashes: bool

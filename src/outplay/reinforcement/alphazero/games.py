@@ -15,10 +15,10 @@ from outplay.engine.slots import ACTIONS, INPUTS, PLAYERS, below, copy, mover, o
 from outplay.native.linker import constant
 from outplay.native.primitives import Ints, claim, peek, select
 from outplay.networks.layout import OUTPUTS
-from outplay.reinforcement.alphazero.gumbel import appeal, draw_candidates, rate_children
+from outplay.reinforcement.alphazero.gumbel import draw_candidates, rate_children
 from outplay.reinforcement.lessons import ILLEGAL
-from outplay.search.guidance import ASKING, IN_KERNEL, answer, ask
-from outplay.search.puct import find_leaf, span_of, take_answer
+from outplay.search.guidance import ASKING, answer, ask
+from outplay.search.puct import find_leaf, refresh, span_of, take_answer
 from outplay.search.slots import first_key, margin
 from outplay.search.tree import BUDGET, LENGTH, ROOT, SIMULATIONS, UNPROVEN, back_up, plant
 
@@ -70,13 +70,13 @@ def play(
                     ask(games[2 * lane + 1], scratch, mind, lane)
                     break
                 back_up(work, nodes, work.job[LENGTH])
+                refresh(work, nodes, 2 * mind.stake[0])
                 if work.job[SIMULATIONS] == 0:
                     draw_candidates(work, nodes, rngs[2 * lane + 1], scratch)
         if mind.asked[0] == 0:
             return select(log.count[0] == len(log.game), LOG_IS_FULL, ALL_PLAYED)
-        if not IN_KERNEL:
+        if answer(mind) == ASKING:
             return ASKING
-        answer(mind)
     return ALL_PLAYED
 
 
@@ -146,8 +146,9 @@ def _best_child(work: Any, nodes: Any, root: Any) -> int:
     best, highest = 0, -np.inf
     for place in range(root.count):
         child = nodes[root.first + place]
-        if (child.visits > 0 or child.proof != UNPROVEN) and appeal(work, place) > highest:
-            best, highest = place, appeal(work, place)
+        appeal = work.merit[place] + work.noise[place] * work.temperature[0]
+        if (child.visits > 0 or child.proof != UNPROVEN) and appeal > highest:
+            best, highest = place, appeal
     return best
 
 
