@@ -50,6 +50,11 @@ def test_an_integer_game_is_identical_on_both(gpu, hidden, recurrent):
     assert there.tolist() == here.tolist() and len(np.unique(here[:, 0])) > 10
 
 
+def test_a_board_network_plays_alike(gpu):
+    there, here = played_on_both(gpu, op.make_game("tictactoe"), op.Board((2, 3, 3), 9, [(32, 3)], (8,)), 50)
+    assert there.tolist() == here.tolist()
+
+
 @needs_gpu
 @pytest.mark.parametrize(
     "name", [*built_in_names(), *sorted(set(SAMPLES.glob("*.py")) - {SAMPLES / "gridtools.py"})], ids=str
@@ -153,7 +158,7 @@ def test_gradients_and_descent_are_those_of_the_cpu(gpu, layout):
     np.testing.assert_allclose(*found, atol=2e-4)
 
 
-@pytest.mark.parametrize("network", ["dense", "residual"])
+@pytest.mark.parametrize("network", ["dense", "board", "residual"])
 def test_alphazero_learns_there(gpu, network):
     agent = op.train("tictactoe", "alphazero", network=network, iterations=6, device="cuda", lanes=32, batch=64)
     assert op.evaluate(agent.policy(), "tictactoe", games=200).mean > 0.3

@@ -80,7 +80,9 @@ def train(
     activation: Annotated[str | None, typer.Option(metavar="NAME", help="relu, tanh or sigmoid.")] = None,
     network: Annotated[
         str | None,
-        typer.Option(metavar="KIND", help="dense, recurrent, per-action, conv, board or residual. [default: one that suits]"),
+        typer.Option(
+            metavar="KIND", help="dense, recurrent, per-action, conv, board or residual. [default: one that suits]"
+        ),
     ] = None,
     vs: Annotated[str | None, typer.Option(metavar="AGENT", help="Train against this. [default: self-play]")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="AGENT", help="Start from its weights.")] = None,

@@ -15,9 +15,9 @@ from outplay.native.primitives import WIDTH, Floats, Ints
 from outplay.networks import sliding
 from outplay.networks.dense import MOST_LAYERS, MOST_WEIGHTS
 from outplay.networks.layout import BLOCK, FIRST_OUTPUT, INPUTS, OUTPUTS, Layout, compute
-from outplay.networks.product import PANEL
 from outplay.networks.sliding import forward
 
+CHANNELS = 32  # The widest panel of any processor.
 PLAN: Any = constant("the plan of a board network, for one case")
 TABLES: Any = constant("its tables")
 ENTRIES: Any = constant("where each of its inputs goes")
@@ -62,8 +62,8 @@ class Board(Layout):
         vars(self).update(shape=(1, *self.shape)[-3:], convolutions=stages, hidden=tuple(self.hidden))
         if not all(isinstance(n, int) and n >= 1 for n in (*self.shape, self.last, *self.hidden, *sum(stages, ()))):
             raise OutplayError("Every size in a board network is a whole number, and at least 1.")
-        if not stages or any(len(stage) != 2 or stage[0] % PANEL or stage[1] % 2 == 0 for stage in stages):
-            raise OutplayError(f"Each convolution is (channels, side): a multiple of {PANEL}, and an odd number.")
+        if not stages or any(len(stage) != 2 or stage[0] % CHANNELS or stage[1] % 2 == 0 for stage in stages):
+            raise OutplayError(f"Each convolution is (channels, side): a multiple of {CHANNELS}, and an odd number.")
         if len(self._layers) > MOST_LAYERS or self.weights > MOST_WEIGHTS:
             raise OutplayError(f"The network {self} is too large. Use fewer or smaller layers.")
 
@@ -144,7 +144,7 @@ class Board(Layout):
             plan.append([cells, fan_in, fan_out, first_weight + fan_in * fan_out, *starts, 0])
             tables, first_weight = tables + own, first_weight + (fan_in + cells) * fan_out
         entries = (maps[0][:, None, :] + np.arange(planes)[:, None]).reshape(cases, -1)
-        ends = int(maps[-1][0, 0]), start, start + PANEL * sliding.DEPTH
+        ends = int(maps[-1][0, 0]), start, start + CHANNELS * sliding.DEPTH + BLOCK
         return Wiring(np.array(plan), np.concatenate(tables), entries, *ends)
 
     @functools.cached_property

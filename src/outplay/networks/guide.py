@@ -35,7 +35,8 @@ class Guide(Layout):
             vars(self)["policy"] = layout_from_json(saved)
         if not hasattr(self.policy, "with_outputs") or self.policy.memory or getattr(self.policy, "rows", 1) > 1:
             raise OutplayError(
-                f"The network {self.policy} cannot also give a position's value. Use a dense, board, conv or residual one."
+                f"The network {self.policy} cannot also give a position's value."
+                " Use a dense, board, conv or residual one."
             )
 
     def __str__(self) -> str:

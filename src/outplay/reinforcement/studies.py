@@ -55,9 +55,9 @@ class Studies(abc.ABC):
         return False
 
     @staticmethod
-    def require_fit(game: Game) -> object:
+    def require_fit(game: Game) -> None:
         """Refuse a game that it cannot learn."""
-        return None
+        return
 
     @abc.abstractmethod
     def iterate(self, iteration: int) -> tuple[float, int]: ...

@@ -40,7 +40,8 @@ from outplay.seeds import Purpose, game_seeds
 START_FILE, OPPONENT_FILE = "start.safetensors", "opponent.safetensors"  # Copies, so that a run needs nothing else.
 TEACHER_FILE = "teacher.safetensors"
 DEFAULT_SECONDS, DEFAULT_SECONDS_WHEN_SLOW = 10.0, 30.0
-_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW, _SCORING_MOVES_BY_SEARCH = 1000, 100, 5000
+_SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW, _LEAST_SCORING_GAMES = 1000, 100, 4
+_TRAINED_FOR_A_SEARCHED_MOVE, _MOST_SEARCHED_MOVES = 32, 20_000
 
 
 def agent_of(plan: Plan, weights: Floats) -> Agent:
@@ -130,14 +131,15 @@ class GameTask(Task[Plan]):
     def measures(self) -> dict[str, float]:
         return {name: value for part in self._measured for name, value in part.measures().items()}
 
-    def score(self, plan: Plan, agent: Agent) -> Evaluation:
-        """On fresh games. A search is slow, so it has fewer, and fewer still where they are long."""
+    def score(self, plan: Plan, agent: Agent, steps: int) -> Evaluation:
+        """On fresh games. A search is slow, so its moves are kept to a small share of the `steps` of training."""
         games = self.scoring_games(plan)
-        seeds = game_seeds(games, plan.seed, Purpose.REPORT)
+        seeds = game_seeds(_LEAST_SCORING_GAMES if agent.searches else games, plan.seed, Purpose.REPORT)
         alone = Evaluation.of(*self.opposition.outcomes(agent.policy().weights[None], seeds))
         if not agent.searches:
             return alone
-        games = min(max(_SCORING_MOVES_BY_SEARCH * games**2 // (_SCORING_GAMES * max(alone.steps, 1)), 4), 200)
+        moves = min(steps // _TRAINED_FOR_A_SEARCHED_MOVE, _MOST_SEARCHED_MOVES)
+        games = min(max(moves * alone.games // max(alone.steps, 1), _LEAST_SCORING_GAMES), games)
         sides = agent.player(1), self.opposition.yardstick
         hardware = self.opposition.hardware
         return score_player(self.runner, *sides, games, None, 0, plan.seed, self._threads, False, hardware)

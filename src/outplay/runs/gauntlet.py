@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from outplay.engine.match import Match
-from outplay.engine.network_player import NetworkPlayer
 from outplay.engine.opposition import Opposition
 from outplay.native.primitives import Floats
+from outplay.networks.batches import batches_for
 from outplay.networks.guide import Guide
+from outplay.networks.layout import Layout
 from outplay.runs import archive
 from outplay.runs.champion import Referee
 from outplay.runs.folder import Champion
 from outplay.runs.loop import Verdict
+from outplay.search.guidance import tree_toolkit_for
 from outplay.search.mcts import MCTS
 from outplay.seeds import Purpose
 
@@ -24,6 +26,22 @@ _EFFORT_FOR_A_ROUND = 10_000
 _RECENT_GAMES = 20
 
 
+class _Rival(MCTS):
+    _toolkit_for = staticmethod(tree_toolkit_for)
+
+
+class _Contender:
+    """A network that plays by the kernel that trains it, so that there is no other to compile."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.batches = batches_for(layout, np.zeros(layout.weights, np.float32), 1)
+        self._seen = np.zeros((1, layout.inputs), np.float32)
+
+    def choose(self, match: Match) -> int:
+        self._seen[0] = match.observation.ravel()
+        return int(np.where(match.legal, self.batches.predict(self._seen)[0], -np.inf).argmax())
+
+
 class Gauntlet(Referee):
     """The latest network is always the champion, as in AlphaZero. It is scored alone, which is quick and hard."""
 
@@ -31,10 +49,10 @@ class Gauntlet(Referee):
         super().__init__(opposition, effort, games, seed, None)
         runner, self._guide = opposition.runner, guide
         has_rivals = runner.spec.players > 1 and not runner.spec.hidden and runner.expects_speed
-        self._rivals = [MCTS(1, simulations=count) for count in _RUNGS] if has_rivals else []
+        self._rivals = [_Rival(1, simulations=count) for count in _RUNGS] if has_rivals else []
         for rival in self._rivals:
             rival.prepare(runner)
-        self._match = Match(runner) if has_rivals else None
+        self._match, self._contender = Match(runner) if has_rivals else None, _Contender(guide.policy)
         self._credit = np.zeros(1, np.int64)
         self._results = np.zeros((0, 1 + len(_RUNGS)))  # An iteration, and the points in a game against each rival.
 
@@ -67,19 +85,19 @@ class Gauntlet(Referee):
         margins, steps = self._opposition.margins([policy], seeds)
         rounds, credit = divmod(self._credit + self._effort(), _EFFORT_FOR_A_ROUND)
         if self._rivals and rounds[0]:
-            player = NetworkPlayer(self._guide.policy, policy)
+            self._contender.batches.weights[:] = policy
             for seed in seeds[: rounds[0]]:
-                self._results = np.vstack([self._results, [iteration, *self._points(player, ~seed)]])
+                self._results = np.vstack([self._results, [iteration, *self._points(~seed)]])
         self._credit, score = credit, float(margins.mean())
         return Verdict(Champion(challengers[0], score, len(seeds), iteration), score, steps)
 
-    def _points(self, player: NetworkPlayer, seed: int) -> list[float]:
+    def _points(self, seed: int) -> list[float]:
         match, points = self._match, []
         assert match
         own = len(self._results) % match.spec.players
         for rival in self._rivals:
             match.reset(seed)
-            for _ in match.play([player if seat == own else rival for seat in range(match.spec.players)]):
+            for _ in match.play([self._contender if seat == own else rival for seat in range(match.spec.players)]):
                 self._opposition.brake.check()
             leaders = match.scores == match.scores.max() if match.player < 0 else np.ones(match.spec.players)
             points.append(leaders[own] / leaders.sum())

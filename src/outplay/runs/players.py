@@ -81,8 +81,8 @@ def _value_of(path: str) -> LearnedValue:
         case Lookahead() as lookahead:
             return LearnedValue(lookahead.value, agent.weights, lookahead.discount, False, agent)
     raise OutplayError(
-        f"{path} is a {agent.layout} network. A search takes its value from a dense or board one that alphazero, imitate or td"
-        " trained."
+        f"{path} is a {agent.layout} network. A search takes its value from a dense or board one that alphazero,"
+        " imitate or td trained."
     )
 
 

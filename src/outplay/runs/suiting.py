@@ -30,8 +30,8 @@ def suggest(runner: Runner, in_self_play: bool = True) -> Suggestion:
         return Suggestion("ppo", "it sees a picture")
     if spec.players == 1 and spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
         return Suggestion("cma", "a small network can score each of its moves")
-    likeliest = layout_for("ppo", runner, None, None, None)  # Its kernel will probably be needed anyway.
-    rollouts = Rollouts(runner, likeliest)
+    # For a lone player, ppo's kernel will probably be needed anyway.
+    rollouts = Rollouts(runner, layout_for("ppo", runner, None, None, None) if spec.players == 1 else None)
     seen, outcomes = survey(rollouts, _GAMES if runner.expects_speed else _GAMES_WHEN_SLOW, _LONGEST)
     if _is_one_hot(seen) or _has_few_observations(runner, seen):
         return Suggestion("q", "it has few enough positions for a table")

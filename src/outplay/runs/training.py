@@ -111,7 +111,7 @@ def train_with(
         if home:
             task.illustrate(plan, agent, home)
         if ending != "interrupted":
-            score = task.score(plan, agent)
+            score = task.score(plan, agent, done.steps)
             if advice := diagnose(task.opposition, score, done.steps, plan.seed):
                 log.warning("%s", advice)
     totals = done.seconds, done.steps, done.iteration, ending if score else "interrupted"

@@ -3,11 +3,12 @@
 import abc
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from outplay.engine.copying import copy_game
-from outplay.engine.machine import Machine
+from outplay.engine.machine import Machine, Toolkit
 from outplay.engine.match import Match
 from outplay.game import Game
 from outplay.search.chance import Enumerator
@@ -34,7 +35,10 @@ class Deepening(Searcher):
         self.value: LearnedValue | None = settings.get("value")
         super().__init__(threads, **{name: value for name, value in settings.items() if name != "value"})
         if self.value:
-            self._given, self._toolkit_for = settings, observing_toolkit
+            self._given = settings
+
+    def _toolkit_for(self, game: Game) -> Callable[[Game], Toolkit]:
+        return observing_toolkit if self.value else super()._toolkit_for(game)
 
     def _analyse(self, machine: Machine, match: Match, detailed: bool) -> Analysis:
         depth, deadline, position = self.settings.depth, self._deadline(), match.position()

@@ -1,7 +1,7 @@
 """Asking a `Guide` about a batch of positions, from a kernel.
 
 The kernel writes observations to rows of `mind.inputs`, lists those rows in `mind.asking`, and reads the same rows of
-`mind.answers`. A dense network answers a few rows inside the kernel. Otherwise the kernel returns ASKING, and is called
+`mind.answers`. Our own networks answer a few rows inside the kernel. Otherwise the kernel returns ASKING, and is called
 again once the batch is done.
 """
 
@@ -25,7 +25,7 @@ from outplay.networks.batches import batches_for
 from outplay.networks.guide import Guide
 from outplay.networks.layout import BLOCK, FIRST_OUTPUT, OUTPUTS, compute
 from outplay.networks.modules import TorchLayout
-from outplay.search.toolkit import toolkit_for
+from outplay.search.toolkit import has_hook, toolkit_for
 
 DISCOUNT: float = constant("what a gain is worth one move later")
 ASKING = -1  # What a kernel returns when it needs answers.
@@ -41,6 +41,18 @@ def observing_toolkit(game: Game) -> Toolkit:
     """A search's operations, and what a network needs."""
     search = toolkit_for(game)
     return search._replace(operations=search.operations | {"observe": operations.observe})
+
+
+def rules_toolkit(game: Game) -> Toolkit:
+    """What a tree search with a network needs, with none of the game's hooks."""
+    search = toolkit_for(game)
+    kept = {each: search.operations[each] for each in ("begin_outcomes", "was_sampled", "margin")}
+    return search._replace(operations=kept | operations.PLAYING | {"good_actions": search.operations["all_actions"]})
+
+
+def tree_toolkit_for(game: Game) -> Callable[[Game], Toolkit]:
+    """A game that has no hooks for a tree is then traced and lowered once, for self-play and for every search."""
+    return observing_toolkit if has_hook(game, "search_actions") or has_hook(game, "search_key") else rules_toolkit
 
 
 class Mind:

@@ -12,7 +12,7 @@ from outplay.networks.guide import Guide
 from outplay.networks.layout import OUTPUTS
 from outplay.resources import require_memory
 from outplay.search import puct, tree
-from outplay.search.guidance import ASKING, Mind, answer, ask, observing_toolkit
+from outplay.search.guidance import ASKING, Mind, answer, ask, tree_toolkit_for
 from outplay.search.keys import key_bindings
 from outplay.search.mcts import MCTS, MOST_SIMULATIONS, Tree
 from outplay.search.puct import find_leaf, refresh, take_answer
@@ -40,12 +40,13 @@ class Guided(MCTS):
     """Searches the moves that its network favours, and takes the network's word for the value of where they lead."""
 
     Settings, deterministic = GuidedSettings, True
+    _toolkit_for = staticmethod(tree_toolkit_for)
 
     def __init__(self, guide: Guide, weights: Floats, threads: int | None = None, **settings: Any) -> None:
         if settings.get("simulations") is None and settings.get("seconds") is None:
             settings["simulations"] = USUAL_SIMULATIONS
         super().__init__(threads, **settings)
-        self.guide, self.weights, self._toolkit_for = guide, weights, observing_toolkit
+        self.guide, self.weights = guide, weights
         self._keeps_tree = guide.discount == 1  # Discounted values are those of the root that they were found from.
 
     def twin(self, threads: int) -> Self:

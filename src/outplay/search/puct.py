@@ -53,7 +53,11 @@ def choose(work: Any, nodes: Any, index: int, seat: int, span: float) -> int:
 
 def work_fields(spec: Spec) -> dict[str, Any]:
     """`weight` is the discount so far on a simulation's way down, and `lost` what it has taken off each margin."""
-    return tree.work_fields(spec) | {"weight": (np.float64, 1), "lost": (np.float64, spec.players), "x": (np.float64, 8)}
+    return tree.work_fields(spec) | {
+        "weight": (np.float64, 1),
+        "lost": (np.float64, spec.players),
+        "x": (np.float64, 8),
+    }
 
 
 def room_for(simulations: int, spec: Spec) -> int:
@@ -107,7 +111,9 @@ def take_answer(game: Any, scratch: Any, work: Any, nodes: Any, mind: Any, row: 
     for place in range(leaf.first, leaf.first + leaf.count):
         highest = max(highest, 1.0 * mind.answers[row * OUTPUTS + nodes[place].action])
     for place in range(leaf.first, leaf.first + leaf.count):
-        nodes[place].prior = math.exp(max(mind.answers[row * OUTPUTS + nodes[place].action] - highest, -30.0) / (1 + work.x[0]))
+        nodes[place].prior = math.exp(
+            max(mind.answers[row * OUTPUTS + nodes[place].action] - highest, -30.0) / (1 + work.x[0])
+        )
         total += nodes[place].prior
     for place in range(leaf.first, leaf.first + leaf.count):
         nodes[place].prior /= total
@@ -140,7 +146,10 @@ def most_promising(work: Any, nodes: Any, index: int, seat: int, span: float) ->
             bound = child.mean + boldness * child.prior / (1 + child.visits)
             total, visits, tried = total + child.mean * child.visits, visits + child.visits, tried + child.prior
         best, highest = select(bound > highest, place, best), select(bound > highest, bound, highest)
-    if likeliest >= 0 and total / visits - (_CAUTION + work.x[1]) * span * math.sqrt(tried) + boldness * likeliest > highest:
+    if (
+        likeliest >= 0
+        and total / visits - (_CAUTION + work.x[1]) * span * math.sqrt(tried) + boldness * likeliest > highest
+    ):
         return untried
     return best
 

@@ -12,11 +12,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from outplay.engine.machine import Binder, Machine
+from outplay.engine.machine import Binder, Machine, Toolkit
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.engine.threads import thread_count
 from outplay.errors import OutplayError
+from outplay.game import Game
 from outplay.native.linker import Bindings
 from outplay.native.structs import aligned_zeros
 from outplay.resources import require_memory
@@ -66,7 +67,6 @@ class Searcher(abc.ABC):
         self._pool = concurrent.futures.ThreadPoolExecutor(self.threads, "outplay")
         self._cancelled = threading.Event()
         self._machine: Machine | None = None
-        self._toolkit_for = toolkit_for
 
     def twin(self, threads: int) -> Self:
         """The same player, for another thread."""
@@ -101,6 +101,9 @@ class Searcher(abc.ABC):
     @abc.abstractmethod
     def _analyse(self, machine: Machine, match: Match, detailed: bool) -> Analysis: ...
 
+    def _toolkit_for(self, game: Game) -> Callable[[Game], Toolkit]:
+        return toolkit_for
+
     def _on(self, runner: Runner, work: Callable[[Machine], Any]) -> Any:
         def prepared(machine: Machine) -> Any:
             if machine is not self._machine:
@@ -108,7 +111,7 @@ class Searcher(abc.ABC):
                 self._machine = machine
             return work(machine)
 
-        return runner.companion(self._toolkit_for).run(prepared)
+        return runner.companion(self._toolkit_for(runner.game)).run(prepared)
 
     def _run(self, calls: Sequence[Callable[[], int]], deadline: float = math.inf, race: bool = False) -> list[int]:
         """Run kernels until they finish or the clock reaches `deadline`. In a `race`, the first to finish stops all."""

@@ -138,7 +138,9 @@ def _board(program: Program, x: Vector, layout: Board, weights: Floats) -> Vecto
     shape, layers = layout.shape, layout.unflatten(weights)
     for channels, side in layout.convolutions:
         matrix, biases = layers.pop(0)
-        x, shape = program.convolve(x, shape, matrix.reshape(side, side, -1, channels).transpose(3, 2, 0, 1), 0, 1, True)
+        x, shape = program.convolve(
+            x, shape, matrix.reshape(side, side, -1, channels).transpose(3, 2, 0, 1), 0, 1, True
+        )
         x = program.apply("relu", program.scale(x, -biases.T.ravel(), 1))
     x = program.pick(x, np.arange(x.size).reshape(shape[0], -1).T.ravel())
     for matrix, biases in layers[:-1]:

@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 
 from outplay.engine.opposition import Opposition
-from outplay.game import Spec
+from outplay.errors import OutplayError
+from outplay.game import Game, Spec, spec_of
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.descent import State
 from outplay.networks.guide import Guide
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement.alphazero.farmed import FarmedSelfPlay
-from outplay.reinforcement.alphazero.self_play import SelfPlay, rules_toolkit
+from outplay.reinforcement.alphazero.self_play import SelfPlay
 from outplay.reinforcement.alphazero.settings import AlphaZeroSettings
 from outplay.reinforcement.lessons import lessons_from
 from outplay.reinforcement.pupil import annealed
 from outplay.reinforcement.studies import Studies
 from outplay.seeds import Purpose, generator
 
-_GROWTH, _LONGEST = 0.06, 400_000  # An iteration adds this share to the moves so far, and at most this many.
+_GROWTH, _LONGEST = 0.05, 100_000  # An iteration adds this share to the moves so far, and at most this many.
 _ROUND_SHARE, _SHORTEST_ROUND, _LONGEST_ROUND = 64, 512, 16_384  # Likewise for a round.
 _WINDOW_SHARE, _LEAST_WINDOW = 3, 8192  # It learns from this fraction of all its lessons: the latest.
 _CARRIED = 0.5
@@ -64,7 +65,18 @@ class AlphaZero(Studies):
         """A lone player's game may go on for ever, and random moves would only end it."""
         return {"discount": 0.99, "opening": 0.0} if spec.players == 1 else {}
 
-    require_fit = staticmethod(rules_toolkit)
+    @staticmethod
+    def require_fit(game: Game) -> None:
+        name = type(game).__name__
+        if spec_of(game).hidden:
+            raise OutplayError(
+                f"alphazero learns from a search, and {name} is declared with hidden=True: the search would see what"
+                " the players may not, and teach moves that depend on it. Use --method ppo."
+            )
+        if game._outplay_bridge:
+            raise OutplayError(
+                f"alphazero has to copy positions, and those of {name} cannot be. Use --method ppo or dqn."
+            )
 
     def iterate(self, iteration: int) -> tuple[float, int]:
         rng, began, margins = generator(self.seed, Purpose.BATCHES, iteration), self.tally[_MOVES], list[Floats]()

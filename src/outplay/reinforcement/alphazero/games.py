@@ -65,7 +65,7 @@ def play(
                     continue
                 elif find_leaf(games, 2 * lane, rngs[2 * lane + 1], scratch, work, nodes, outcomes, mind.stake[0]):
                     work.lane[IS_ASKING] = 1
-                    if _recall_answer(games[2 * lane + 1], scratch, work, mind, cache, lane):
+                    if _can_answer(games[2 * lane + 1], scratch, work, mind, cache, lane, jobs):
                         continue
                     ask(games[2 * lane + 1], scratch, mind, lane)
                     break
@@ -95,10 +95,13 @@ def _next_game(
 
 def _begin_search(game: Any, scratch: Any, work: Any, nodes: Any, control: Ints, jobs: Ints) -> None:
     work.lane[IS_DUE] = mover(game, scratch) < 0 or work.lane[MOVES] == control[LONGEST]
-    is_quick = work.lane[MOVES] < jobs[work.lane[GAME], OPENING]
-    work.job[BUDGET] = select(is_quick, control[FULL_BUDGET] // _QUICK_SHARE + 1, control[FULL_BUDGET])
+    work.job[BUDGET] = select(_is_opening(work, jobs), control[FULL_BUDGET] // _QUICK_SHARE + 1, control[FULL_BUDGET])
     work.job[SIMULATIONS] = -1  # Asking about the root is not counted.
     plant(work, nodes)
+
+
+def _is_opening(work: Any, jobs: Ints) -> bool:
+    return work.lane[MOVES] < jobs[work.lane[GAME], OPENING]
 
 
 def _has_searched(work: Any, nodes: Any) -> bool:
@@ -119,7 +122,7 @@ def _move(
 ) -> None:
     """An opening move is any that is not known to lose, and is not logged. Others follow the search's policy."""
     root, seat, row = nodes[work.job[ROOT]], mover(game, scratch), log.count[0]
-    is_opening = work.lane[MOVES] < jobs[work.lane[GAME], OPENING] and root.proof == UNPROVEN
+    is_opening = _is_opening(work, jobs) and root.proof == UNPROVEN
     if is_opening:
         chosen = _any_child(nodes, root, rngs[2 * lane + 1], scratch)
     else:
@@ -171,6 +174,16 @@ def _write(game: Any, scratch: Any, work: Any, nodes: Any, log: Any, row: int, c
         log.before[row, each] = margin(game, each, scratch)
     log.game[row], log.seats[row], log.values[row] = work.lane[GAME], mover(game, scratch), value / total
     log.typical[row], log.is_proven[row] = work.merit[chosen], root.proof != UNPROVEN
+
+
+def _can_answer(game: Any, scratch: Any, work: Any, mind: Any, cache: Any, lane: int, jobs: Ints) -> bool:
+    """Without the network. A search in the opening only looks for endings, so a blank answer will do."""
+    if not _is_opening(work, jobs):
+        return _recall_answer(game, scratch, work, mind, cache, lane)
+    work.lane[KEY] = 0
+    for j in range(OUTPUTS):
+        mind.answers[lane * OUTPUTS + j] = 0
+    return True
 
 
 def _recall_answer(game: Any, scratch: Any, work: Any, mind: Any, cache: Any, lane: int) -> bool:

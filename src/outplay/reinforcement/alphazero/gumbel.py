@@ -26,7 +26,13 @@ _HOPELESS = -1e9
 def work_fields(spec: Spec) -> dict[str, Any]:
     """`sharpness` is the log odds by which the best of values outweighs the worst."""
     by_child = dict.fromkeys(("noise", "merit", "worth"), (np.float64, spec.actions))
-    return {"halving": (np.int64, 3), "ranked": (np.int64, spec.actions), "sharpness": (np.float64, 1), "temperature": (np.float64, 1), **by_child}
+    return {
+        "halving": (np.int64, 3),
+        "ranked": (np.int64, spec.actions),
+        "sharpness": (np.float64, 1),
+        "temperature": (np.float64, 1),
+        **by_child,
+    }
 
 
 def draw_candidates(work: Any, nodes: Any, dice: Any, scratch: Any) -> None:

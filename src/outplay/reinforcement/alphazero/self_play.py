@@ -7,12 +7,9 @@ from typing import Any
 import numpy as np
 
 from outplay.engine import lanes
-from outplay.engine.machine import Machine, Toolkit
-from outplay.engine.operations import PLAYING
+from outplay.engine.machine import Machine
 from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake, Threads
-from outplay.errors import OutplayError
-from outplay.game import Game, spec_of
 from outplay.native.devices import CPU, Device
 from outplay.native.primitives import Floats, Ints
 from outplay.native.structs import Struct, aligned_zeros
@@ -22,30 +19,17 @@ from outplay.reinforcement.alphazero.settings import AlphaZeroSettings
 from outplay.reinforcement.lessons import Moves
 from outplay.resources import require_memory
 from outplay.search import puct, tree
-from outplay.search.guidance import Mind
+from outplay.search.guidance import Mind, rules_toolkit
 from outplay.search.keys import key_bindings
-from outplay.search.toolkit import toolkit_for
 
 _LOG_BYTES, _CACHE_BYTES = 1 << 20, 4 << 20
 
 
-def rules_toolkit(game: Game) -> Toolkit:
-    """A search's operations with none of the game's hooks, so that what is learned comes from the rules alone."""
-    name = type(game).__name__
-    if spec_of(game).hidden:
-        raise OutplayError(
-            f"alphazero learns from a search, and {name} is declared with hidden=True: the search would see what the"
-            " players may not, and teach moves that depend on it. Use --method ppo."
-        )
-    if game._outplay_bridge:
-        raise OutplayError(f"alphazero has to copy positions, and those of {name} cannot be. Use --method ppo or dqn.")
-    search = toolkit_for(game)
-    kept = {each: search.operations[each] for each in ("begin_outcomes", "was_sampled", "margin")}
-    return search._replace(operations=kept | PLAYING | {"good_actions": search.operations["all_actions"]})
-
-
 class SelfPlay:
-    """A game depends on the weights, the settings and its own job alone, so jobs may be shared out in any way."""
+    """A game depends on the weights, the settings and its own job alone, so jobs may be shared out in any way.
+
+    It uses none of the game's search hooks, so what is learned comes from the rules.
+    """
 
     def __init__(
         self,

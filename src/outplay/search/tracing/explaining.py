@@ -30,7 +30,7 @@ def explain(searcher: Searcher, match: Match) -> Explanation:
     watchers = [kind(trace) for kind in (AlphaBetaWatcher, ExpectimaxWatcher, TreeWatcher)]
     watched = copy.copy(match)
     watched.runner, watched.dice = Runner(game, compiled=False), Rng(match.seed)
-    toolkit_for = searcher._toolkit_for
+    toolkit_for = searcher._toolkit_for(game)
     watched.runner.companion(toolkit_for).machine = WatchedMachine(game, toolkit_for(game), watchers)
     found = searcher.analyse(watched)
     _order_as_tried(trace)

@@ -1,0 +1,61 @@
+"""AlphaZero with its default settings. `python benchmarks/alphazero.py PART[=SECONDS]...` runs some parts.
+
+`positions` and `othello` are long, so `run.py` leaves them out.
+"""
+
+import sys
+import tempfile
+
+from harness import command, shared
+
+import outplay as op
+
+RIVAL, GAMES = "mcts:simulations=1000", 200
+FILES = "Test_L3_R1", "Test_L2_R1", "Test_L1_R1", "Test_L2_R2", "Test_L1_R2", "Test_L1_R3"
+SEEDS = range(5)
+
+
+def trained(game: str, seconds: float, files=()):
+    with tempfile.TemporaryDirectory() as folder:
+        run, _, megabytes = command(f"train {game} --method alphazero --seconds {seconds} --out {folder} --json")
+        yield f"{game} after {seconds:g} s", f"{run['steps']:,} moves, {megabytes:.0f} MB at most"
+        result = op.evaluate(f"{folder}:simulations=100", game, vs=RIVAL, games=GAMES)
+        yield f"Points against {RIVAL}", f"{(result.wins + result.draws / 2) / GAMES:.1%}"
+        for file in files:
+            found = op.count_errors(f"{folder}:simulations=600", game, file)
+            yield f"Errors in {file.name}", f"{found.errors / found.positions:.1%}"
+
+
+def connect4(seconds: float = 60):
+    return trained("connect4", seconds)
+
+
+def othello(seconds: float = 600):
+    return trained("othello", seconds)
+
+
+def positions(seconds: float = 1800):
+    return trained("connect4", seconds, [shared("data", "connect4", name) for name in FILES])
+
+
+def dots(most_seconds: float = 16):
+    game, seconds = op.make_game(shared("games", "dots.py")), 0.25
+    while seconds <= most_seconds:
+        agents = [op.train(game, "alphazero", seconds=seconds, seed=seed).searching(simulations=16) for seed in SEEDS]
+        passed = sum(op.evaluate(agent, game, vs="perfect", seat=0, games=GAMES).wins == GAMES for agent in agents)
+        yield f"dots.py after {seconds:g} s", f"{passed} of {len(SEEDS)} seeds win all {GAMES} games"
+        if passed == len(SEEDS):
+            break
+        seconds *= 2
+
+
+def measure():
+    yield from connect4()
+    yield from dots()
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (connect4, othello, positions, dots)}
+    for name, *seconds in (argument.split("=") for argument in sys.argv[1:] or parts):
+        for label, result in parts[name](*map(float, seconds)):
+            print(f"{label}: {result}", flush=True)
