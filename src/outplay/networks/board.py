@@ -15,10 +15,12 @@ from outplay.native.primitives import WIDTH, Floats, Ints
 from outplay.networks import sliding
 from outplay.networks.dense import MOST_LAYERS, MOST_WEIGHTS
 from outplay.networks.layout import BLOCK, FIRST_OUTPUT, INPUTS, OUTPUTS, Layout, compute
+from outplay.networks.lines import DIRECTIONS, lines_on
 from outplay.networks.sliding import forward
 
 CHANNELS = 32  # The widest panel of any processor.
 PLAN: Any = constant("the plan of a board network, for one case")
+LINES: Any = constant("its lines")
 TABLES: Any = constant("its tables")
 ENTRIES: Any = constant("where each of its inputs goes")
 RESULT: int = constant("where its outputs appear")
@@ -29,6 +31,7 @@ class Wiring(NamedTuple):
     """Where things lie in `sliding`'s units. `entries` has the place of each input of each case."""
 
     plan: Ints
+    lines: Ints
     tables: Ints
     entries: Ints
     result: int
@@ -47,12 +50,14 @@ class Board(Layout):
         last: The number of outputs.
         convolutions: For each, its channels, which are a multiple of 32, and its kernel's side, which is odd.
         hidden: The sizes of the dense hidden layers.
+        line: The cells in each of the straight lines whose patterns add to the first convolution, or 0 for none.
     """
 
     shape: tuple[int, ...]
     last: int
     convolutions: tuple[tuple[int, ...], ...] = ((32, 3),) * 3
     hidden: tuple[int, ...] = (64,)
+    line: int = 4
     kind, activation = "board", "relu"
 
     def __post_init__(self) -> None:
@@ -81,7 +86,7 @@ class Board(Layout):
 
     @property
     def weights(self) -> int:
-        return sum((fan_in + cells) * fan_out for cells, fan_in, fan_out in self._layers)
+        return math.prod(self._patterns) + sum((fan_in + cells) * fan_out for cells, fan_in, fan_out in self._layers)
 
     @property
     def units(self) -> int:
@@ -89,14 +94,15 @@ class Board(Layout):
 
     def unflatten(self, vector: NDArray[Any]) -> list[tuple[NDArray[Any], NDArray[Any]]]:
         """Each layer's (fan in, fan out) matrix and (cells, fan out) biases, as views. Inputs go channels last."""
-        layers, start = [], 0
+        layers, start = [], math.prod(self._patterns)
         for cells, fan_in, fan_out in self._layers:
             block = vector[start : (start := start + (fan_in + cells) * fan_out)].reshape(-1, fan_out)
             layers.append((block[:fan_in], block[fan_in:]))
         return layers
 
-    def is_bias(self) -> NDArray[np.bool_]:
-        return np.concatenate([np.arange((n + cells) * out) >= n * out for cells, n, out in self._layers])
+    def patterns(self, vector: NDArray[Any]) -> NDArray[Any]:
+        """The tables of `lines`, which come first, as a view: (direction, pattern, place in the line, channel)."""
+        return vector[: math.prod(self._patterns)].reshape(self._patterns)
 
     def initial(self, rng: np.random.Generator) -> Floats:
         vector = super().initial(rng)
@@ -117,9 +123,9 @@ class Board(Layout):
         return np.concatenate([vector[: len(vector) - last.size], last[:, wanted].ravel()])
 
     def bindings(self) -> Bindings:
-        plan, tables, entries, result, scratch, _ = self._wiring_of_one
-        own = {PLAN: plan, TABLES: tables, ENTRIES: entries[0], RESULT: result, SCRATCH: scratch, compute: _compute}
-        return {**super().bindings(), **own}
+        plan, lines, tables, entries, result, scratch, _ = self._wiring_of_one
+        own = {PLAN: plan, LINES: lines, TABLES: tables, ENTRIES: entries[0], RESULT: result, SCRATCH: scratch}
+        return {**super().bindings(), **own, compute: _compute}
 
     def wiring(self, cases: int, start: int = 0) -> Wiring:
         """For a batch whose maps begin at `units[start]`."""
@@ -134,7 +140,7 @@ class Board(Layout):
             maps.append(start + depth * rows[:, :down, border:].reshape(cases, -1))
             across.append(along + border)
             start += -(-(depth * grid.size + BLOCK) // WIDTH) * WIDTH
-        tables, plan, first_weight = [np.arange(max(channels))], [], 0
+        tables, plan, first_weight = [np.arange(max(channels)), maps[0].ravel()], [], math.prod(self._patterns)
         for index, (cells, fan_in, fan_out) in enumerate(self._layers):
             side, depth = 2 * borders[index] + 1, channels[index]
             corners = maps[index][:, :cells] - borders[index] * (across[index] + 1) * depth
@@ -144,8 +150,14 @@ class Board(Layout):
             plan.append([cells, fan_in, fan_out, first_weight + fan_in * fan_out, *starts, 0])
             tables, first_weight = tables + own, first_weight + (fan_in + cells) * fan_out
         entries = (maps[0][:, None, :] + np.arange(planes)[:, None]).reshape(cases, -1)
-        ends = int(maps[-1][0, 0]), start, start + CHANNELS * sliding.DEPTH + BLOCK
-        return Wiring(np.array(plan), np.concatenate(tables), entries, *ends)
+        about = self.line, planes, height * width, channels[1], self._patterns[1], max(channels), plan[0][sliding.RESULTS]
+        lines = np.concatenate([about, lines_on(height, width, self.line).ravel()])
+        ends = int(maps[-1][0, 0]), start, start + max(CHANNELS * sliding.DEPTH, height * width) + BLOCK
+        return Wiring(np.array(plan), lines, np.concatenate(tables), entries, *ends)
+
+    @property
+    def _patterns(self) -> tuple[int, int, int, int]:
+        return len(DIRECTIONS), (self.shape[0] + 1) ** self.line, self.line, self.convolutions[0][0]
 
     @functools.cached_property
     def _wiring_of_one(self) -> Wiring:
@@ -164,6 +176,6 @@ class Board(Layout):
 def _compute(weights: Floats, start: int, units: Floats, active: Any) -> None:
     for i in range(INPUTS):
         units[ENTRIES[i]] = units[i]
-    forward(weights, start, units, PLAN, TABLES, 1, SCRATCH)
+    forward(weights, start, units, PLAN, LINES, TABLES, 1, SCRATCH)
     for j in range(OUTPUTS):
         units[FIRST_OUTPUT + j] = units[RESULT + j]

@@ -16,8 +16,8 @@ class BoardBatches(Batches):
     def __init__(self, layout: Board, weights: Floats, capacity: int) -> None:
         require_memory(12 * capacity * layout.units, "A batch", "Lower its size, or the network's.")
         super().__init__(layout, weights, capacity)
-        plan, tables, self._entries, result, scratch, size = layout.wiring(capacity)
-        self._shared = self.weights, padded(size), plan, tables, self.job, result, scratch
+        plan, lines, tables, self._entries, result, scratch, size = layout.wiring(capacity)
+        self._shared = self.weights, padded(size), plan, lines, tables, self.job, result, scratch
         self._source: Floats | None = None
         self._run_backward: Callable[[], int] | None = None
 
@@ -44,6 +44,7 @@ def _forward(
     weights: Floats,
     units: Floats,
     plan: Ints,
+    lines: Ints,
     tables: Ints,
     job: Ints,
     result: int,
@@ -52,7 +53,7 @@ def _forward(
     for case in range(job[0]):
         for i in range(source.shape[1]):
             units[entries[case, i]] = source[picks[case], i]
-    forward(weights, 0, units, plan, tables, job[0], scratch)
+    forward(weights, 0, units, plan, lines, tables, job[0], scratch)
     for j in range(len(outputs) // len(picks) * job[0]):
         outputs[j] = units[result + j]
     return 0
@@ -65,6 +66,7 @@ def _backward(
     weights: Floats,
     units: Floats,
     plan: Ints,
+    lines: Ints,
     tables: Ints,
     job: Ints,
     result: int,
@@ -74,7 +76,7 @@ def _backward(
     clear(gradient, len(gradient))
     for j in range(len(given)):
         slopes[result + j] = given[j]
-    backward(weights, units, slopes, gradient, plan, tables, job[0], scratch)
+    backward(weights, units, slopes, gradient, plan, lines, tables, job[0], scratch)
     return 0
 
 

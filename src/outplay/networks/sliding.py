@@ -9,6 +9,7 @@ from typing import Any
 
 from outplay.native.linker import Vectors
 from outplay.native.primitives import WIDTH, Floats, Ints, load_vector, splat, vector_max, where_positive
+from outplay.networks.lines import look_up
 from outplay.networks.product import (
     PANEL,
     TILE,
@@ -30,7 +31,7 @@ DEPTH = 160  # Terms that are summed in one pass, so that their weights stay in 
 _PAIR = Vectors(2)
 
 
-def forward(weights: Floats, start: int, units: Floats, plan: Ints, tables: Ints, cases: int, panel: int) -> None:
+def forward(weights: Floats, start: int, units: Floats, plan: Ints, lines: Ints, tables: Ints, cases: int, panel: int) -> None:
     """The weights begin at `weights[start]`. `units[panel:]` is scratch for PANEL * DEPTH numbers."""
     for layer in range(len(plan)):
         own = plan[layer]
@@ -40,6 +41,8 @@ def forward(weights: Floats, start: int, units: Floats, plan: Ints, tables: Ints
                 at, bias = tables[results + case * cells + cell], start + own[BIASES] + cell * width
                 for j in range(0, width, WIDTH):
                     store_up_to(units, at + j, load_vector(weights, bias + j), width - j)
+        if layer == 0:
+            look_up(weights, start, units, units, lines, tables, cases, panel, False)
         into, patches, matrix = (results, own[COUNTING]), (own[CORNERS], own[TAPS]), (own[MATRIX], own[COUNTING], start)
         shape = cases * cells, own[FAN_IN], width
         if cases * cells == 1:
@@ -53,7 +56,7 @@ def forward(weights: Floats, start: int, units: Floats, plan: Ints, tables: Ints
 
 
 def backward(
-    weights: Floats, units: Floats, slopes: Floats, gradient: Floats, plan: Ints, tables: Ints, cases: int, panel: int
+    weights: Floats, units: Floats, slopes: Floats, gradient: Floats, plan: Ints, lines: Ints, tables: Ints, cases: int, panel: int
 ) -> None:
     """`slopes` has those at the outputs, and zeros elsewhere. This adds to `gradient`."""
     for layer in range(len(plan) - 1, -1, -1):
@@ -75,6 +78,7 @@ def backward(
             into, given, matrix = (own[CORNERS], own[TAPS]), (results, own[COUNTING]), (own[COUNTING], own[MATRIX], 0)
             shape = cases * cells, width, own[FAN_IN]
             _add_up(slopes, into, slopes, given, weights, matrix, shape, tables, units, panel)
+    look_up(gradient, 0, units, slopes, lines, tables, cases, panel, True)
 
 
 def _add_up(
