@@ -79,7 +79,7 @@ AGENTS = {
     "recurrent graph": lambda: tangled(op.Graph((3, 3), recurrent=True)),
     "per-action graph": lambda: tangled(op.Graph((2, 1), "tanh", rows=3)),
     "convolutions": lambda: made_up(op.Convolutional((2, 3, 5), 3, [(2, 2, 1), (2, 3, 2)], (3,))),
-    "board": lambda: made_up(op.Board((2, 2, 3), 3, [(32, 3), (32, 1)], (4,))),
+    "board": lambda: made_up(op.Board((2, 2, 3), 3, [(32, 3), (32, 1)], (4,), 2)),
     "waves": lambda: made_up(op.Convolutional((3, 2), 3, [(2, 3, 1)], (), "tanh", 2)),
 }
 

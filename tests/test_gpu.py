@@ -51,7 +51,7 @@ def test_an_integer_game_is_identical_on_both(gpu, hidden, recurrent):
 
 
 def test_a_board_network_plays_alike(gpu):
-    there, here = played_on_both(gpu, op.make_game("tictactoe"), op.Board((2, 3, 3), 9, [(32, 3)], (8,)), 50)
+    there, here = played_on_both(gpu, op.make_game("tictactoe"), op.Board((2, 3, 3), 9, [(32, 3)], (8,), 3), 50)
     assert there.tolist() == here.tolist()
 
 
@@ -156,6 +156,16 @@ def test_gradients_and_descent_are_those_of_the_cpu(gpu, layout):
             adam.step(0.01)
         found.append(np.concatenate([outputs.ravel(), host(batches.gradient), host(batches.weights)]))
     np.testing.assert_allclose(*found, atol=2e-4)
+
+
+def test_a_board_networks_gradient_is_that_of_the_cpu(gpu):
+    layout, rng, found = op.Board((2, 3, 4), 5, [(32, 3), (32, 1)], (7,), 3), np.random.default_rng(0), []
+    weights, source = rng.normal(0, 0.05, layout.weights), rng.standard_normal((9, layout.inputs), np.float32)
+    for batches in (batches_for(layout, weights, 16, device) for device in (gpu, CPU)):
+        batches.slopes[:9] = outputs = batches.forward(source, np.arange(9))
+        batches.backward()
+        found.append(np.append(outputs, host(batches.gradient)))
+    np.testing.assert_allclose(*found, atol=1e-5)
 
 
 @pytest.mark.parametrize("network", ["dense", "board", "residual"])

@@ -86,23 +86,32 @@ class Board(Layout):
 
     @property
     def weights(self) -> int:
-        return math.prod(self._patterns) + sum((fan_in + cells) * fan_out for cells, fan_in, fan_out in self._layers)
+        return self._in_tables + sum((fan_in + cells) * fan_out for cells, fan_in, fan_out in self._layers)
 
     @property
     def units(self) -> int:
         return self._wiring_of_one.size + self.last
 
+    @property
+    def cells(self) -> int:
+        return math.prod(self.shape[1:])
+
+    @functools.cached_property
+    def lines(self) -> Ints:
+        return lines_on(self.shape[1], self.shape[2], self.line)
+
     def unflatten(self, vector: NDArray[Any]) -> list[tuple[NDArray[Any], NDArray[Any]]]:
         """Each layer's (fan in, fan out) matrix and (cells, fan out) biases, as views. Inputs go channels last."""
-        layers, start = [], math.prod(self._patterns)
+        layers, start = [], self._in_tables
         for cells, fan_in, fan_out in self._layers:
             block = vector[start : (start := start + (fan_in + cells) * fan_out)].reshape(-1, fan_out)
             layers.append((block[:fan_in], block[fan_in:]))
         return layers
 
-    def patterns(self, vector: NDArray[Any]) -> NDArray[Any]:
-        """The tables of `lines`, which come first, as a view: (direction, pattern, place in the line, channel)."""
-        return vector[: math.prod(self._patterns)].reshape(self._patterns)
+    def tables(self, vector: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """These come first. As views: (direction, pattern, place in the line, channel), and (plane, cell, channel)."""
+        patterns, parities = vector[: (end := math.prod(self._patterns))], vector[end : self._in_tables]
+        return patterns.reshape(self._patterns), parities.reshape(-1, self.cells, self._patterns[-1])
 
     def initial(self, rng: np.random.Generator) -> Floats:
         vector = super().initial(rng)
@@ -140,7 +149,7 @@ class Board(Layout):
             maps.append(start + depth * rows[:, :down, border:].reshape(cases, -1))
             across.append(along + border)
             start += -(-(depth * grid.size + BLOCK) // WIDTH) * WIDTH
-        tables, plan, first_weight = [np.arange(max(channels)), maps[0].ravel()], [], math.prod(self._patterns)
+        tables, plan, first_weight = [np.arange(max(channels)), maps[0].ravel()], [], self._in_tables
         for index, (cells, fan_in, fan_out) in enumerate(self._layers):
             side, depth = 2 * borders[index] + 1, channels[index]
             corners = maps[index][:, :cells] - borders[index] * (across[index] + 1) * depth
@@ -150,10 +159,14 @@ class Board(Layout):
             plan.append([cells, fan_in, fan_out, first_weight + fan_in * fan_out, *starts, 0])
             tables, first_weight = tables + own, first_weight + (fan_in + cells) * fan_out
         entries = (maps[0][:, None, :] + np.arange(planes)[:, None]).reshape(cases, -1)
-        about = self.line, planes, height * width, channels[1], self._patterns[1], max(channels), plan[0][sliding.RESULTS]
-        lines = np.concatenate([about, lines_on(height, width, self.line).ravel()])
+        about = self.line, planes, height * width, channels[1], self._patterns[1], math.prod(self._patterns)
+        lines = np.concatenate([about, [max(channels), plan[0][sliding.RESULTS]], self.lines.ravel()])
         ends = int(maps[-1][0, 0]), start, start + max(CHANNELS * sliding.DEPTH, height * width) + BLOCK
         return Wiring(np.array(plan), lines, np.concatenate(tables), entries, *ends)
+
+    @property
+    def _in_tables(self) -> int:
+        return math.prod(self._patterns) + self.inputs * self._patterns[-1]
 
     @property
     def _patterns(self) -> tuple[int, int, int, int]:

@@ -1,12 +1,14 @@
 """Batches that PyTorch runs: those of its own modules, and on a GPU those of dense and board networks too."""
 
 import contextlib
+import itertools
 from typing import Any
 
 from outplay.native.devices import Device, beside
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.batches import Batches
 from outplay.networks.board import Board
+from outplay.networks.board_in_torch import board_outputs
 from outplay.networks.dense import Dense
 from outplay.networks.modules import TorchLayout, import_torch
 
@@ -22,8 +24,9 @@ class TorchBatches(Batches):
                 part.requires_grad_() for block in layout.blocks(self.weights) for part in _parts(block)
             ]
         elif isinstance(layout, Board):
-            layers = layout.unflatten(beside(self._torch.zeros(0, device=device.place), self.weights))
-            self._parameters = [part.detach().requires_grad_() for layer in layers for part in layer]
+            weights = beside(self._torch.zeros(0, device=device.place), self.weights)
+            parts = *layout.tables(weights), *itertools.chain(*layout.unflatten(weights))
+            self._parameters = [part.detach().requires_grad_() for part in parts]
         else:
             self._runner = layout.runner(device)
             self._parameters = self._runner.parameters
@@ -33,7 +36,7 @@ class TorchBatches(Batches):
             inputs = source[beside(source, self.picks[: self.count])]
             with self._repeatable():
                 if isinstance(self.layout, Board):
-                    self._traced = self._board(self.layout, inputs)
+                    self._traced = board_outputs(self.layout, self._parameters, beside(self._parameters[0], inputs))
                 elif isinstance(self.layout, Dense):
                     self._traced = self._dense(inputs, steps)
                 else:
@@ -70,19 +73,6 @@ class TorchBatches(Batches):
                 values = torch.addmm(biases, values, matrix)
                 values = values if index == len(layers) - 1 else getattr(torch, layout.activation)(values)
         return values.reshape(self.count, -1)
-
-    def _board(self, layout: Board, inputs: Floats) -> Any:
-        """As `sliding.forward`."""
-        layers = list(zip(self._parameters[::2], self._parameters[1::2], strict=True))
-        values = beside(layers[0][0], inputs).reshape(-1, *layout.shape)
-        for (channels, side), (matrix, biases) in zip(layout.convolutions, layers, strict=False):
-            filters = matrix.reshape(side, side, -1, channels).permute(3, 2, 0, 1)
-            values = self._torch.conv2d(values, filters, padding=side // 2)
-            values = (values + biases.T.reshape(channels, *layout.shape[1:])).relu()
-        values = values.permute(0, 2, 3, 1).reshape(self.count, -1)
-        for matrix, biases in layers[len(layout.convolutions) : -1]:
-            values = self._torch.addmm(biases, values, matrix).relu()
-        return self._torch.addmm(layers[-1][1], values, layers[-1][0])
 
     def _repeatable(self) -> Any:
         """A resumed run must add in the same order."""

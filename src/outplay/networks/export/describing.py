@@ -9,6 +9,7 @@ import numpy as np
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
 from outplay.networks.board import Board
+from outplay.networks.export.boards import describe_board
 from outplay.networks.dense import Dense
 from outplay.networks.export.program import Program, Vector
 from outplay.networks.graph import BIAS, Graph, Link
@@ -32,7 +33,7 @@ def describe(program: Program, x: Vector, layout: Layout, weights: Floats) -> Ve
         case Residual():
             return _residual(program, x, layout, _Layers(program, layout, weights))
         case Board():
-            return _board(program, x, layout, weights)
+            return describe_board(program, x, layout, weights)
         case Custom():
             (runner := layout.runner())(weights, np.zeros((1, layout.inputs), np.float32))  # This loads the weights.
             return program.run_module(x, runner.module, layout.shape, layout.outputs)
@@ -131,18 +132,3 @@ def _residual(program: Program, x: Vector, layout: Residual, layers: _Layers) ->
         x = relu(program.add(x, layers.convolve(relu(layers.convolve(x, channels, 3)), channels, 3)))
     x = relu(layers.convolve(x, HEAD_CHANNELS, 1))
     return layers.dense(relu(layers.dense(x, HEAD_UNITS)), layout.last)
-
-
-def _board(program: Program, x: Vector, layout: Board, weights: Floats) -> Vector:
-    """A program keeps its maps channels first, where the layout has them last."""
-    shape, layers = layout.shape, layout.unflatten(weights)
-    for channels, side in layout.convolutions:
-        matrix, biases = layers.pop(0)
-        x, shape = program.convolve(
-            x, shape, matrix.reshape(side, side, -1, channels).transpose(3, 2, 0, 1), 0, 1, True
-        )
-        x = program.apply("relu", program.scale(x, -biases.T.ravel(), 1))
-    x = program.pick(x, np.arange(x.size).reshape(shape[0], -1).T.ravel())
-    for matrix, biases in layers[:-1]:
-        x = program.apply("relu", program.dense(x, matrix, biases[0]))
-    return program.dense(x, layers[-1][0], layers[-1][1][0])

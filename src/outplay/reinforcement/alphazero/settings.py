@@ -12,7 +12,7 @@ class AlphaZeroSettings:
     sharpness: float = setting(20.0, "The log odds by which a search prefers a sure win to a sure loss.", 0, 1000)
     temperature: float = setting(1.0, "How freely self-play draws from the search's policy. 0 takes its best.", 0, 100)
     x: tuple = setting((0, 0, 0, 0), "")
-    opening: float = setting(0.7, "The most of a game, as a share of the usual length, that is played at random.", 0, 1)
+    opening: float = setting(0.7, "The most of a game, as a share of the usual length, that is played at random.", 0, 3)
     trace: float = setting(0.7, "Lambda: 0 learns values from the search alone, and 1 from how the game went.", 0, 1)
     discount: float = setting(1.0, "What a reward is worth for each move that it is delayed.", 0, 1)
     longest: int = setting(5000, "A game of self-play is cut short after this many moves.", 1, 1_000_000)
