@@ -19,6 +19,7 @@ from outplay.networks.lines import DIRECTIONS, lines_on
 from outplay.networks.sliding import forward
 
 CHANNELS = 32  # The widest panel of any processor.
+_LONGEST_LINE = 8
 PLAN: Any = constant("the plan of a board network, for one case")
 LINES: Any = constant("its lines")
 TABLES: Any = constant("its tables")
@@ -44,6 +45,7 @@ class Board(Layout):
     """Convolutions that keep the board's size, then dense layers, with relu between them.
 
     A convolution has a bias for each cell, from which it can tell an edge from an empty cell, or one row from the next.
+    The first also takes what `lines` looks up.
 
     Args:
         shape: The input's planes, height and width. With two lengths there is one plane.
@@ -55,8 +57,8 @@ class Board(Layout):
 
     shape: tuple[int, ...]
     last: int
-    convolutions: tuple[tuple[int, ...], ...] = ((32, 3),) * 3
-    hidden: tuple[int, ...] = (64,)
+    convolutions: tuple[tuple[int, ...], ...] = ((32, 1),)
+    hidden: tuple[int, ...] = (64, 64)
     line: int = 4
     kind, activation = "board", "relu"
 
@@ -69,6 +71,8 @@ class Board(Layout):
             raise OutplayError("Every size in a board network is a whole number, and at least 1.")
         if not stages or any(len(stage) != 2 or stage[0] % CHANNELS or stage[1] % 2 == 0 for stage in stages):
             raise OutplayError(f"Each convolution is (channels, side): a multiple of {CHANNELS}, and an odd number.")
+        if self.line not in range(_LONGEST_LINE + 1):
+            raise OutplayError(f"A board network's line is from 0 to {_LONGEST_LINE} cells, not {self.line}.")
         if len(self._layers) > MOST_LAYERS or self.weights > MOST_WEIGHTS:
             raise OutplayError(f"The network {self} is too large. Use fewer or smaller layers.")
 
@@ -179,7 +183,7 @@ class Board(Layout):
     @functools.cached_property
     def _layers(self) -> list[tuple[int, int, int]]:
         """Each layer's cells, fan in and fan out."""
-        channels, cells, layers = self.shape[0], math.prod(self.shape[1:]), []
+        channels, cells, layers = self.shape[0], self.cells, []
         for wider, side in self.convolutions:
             layers.append((cells, channels * side**2, wider))
             channels = wider

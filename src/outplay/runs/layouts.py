@@ -1,6 +1,8 @@
 """The network for a method and a game."""
 
+import dataclasses
 import importlib.util
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,7 +28,7 @@ Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv", "board", "residual")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
-_FEW_INPUTS, _SMALL_GAME, _WIDEST_BOARD = 8, 32, 19
+_FEW_INPUTS, _SMALL_GAME, _WIDEST_BOARD, _MOST_PLANES = 8, 32, 19, 32
 _MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
 
 
@@ -102,11 +104,12 @@ def _graph_for(spec: Spec, kind: str, hidden: Hidden | None, activation: str) ->
 
 
 def _board(spec: Spec, hidden: tuple[int, ...] | None, activation: str | None) -> Board:
-    """Its dense layer must be wide enough to tell every action's worth."""
+    """Its dense layers must be wide enough to tell every action's worth. More planes make more patterns in a line."""
     if activation not in (None, "relu"):
         raise OutplayError("A board network is relu. Leave out activation, or use --network dense.")
-    usual = (min(max(spec.actions // 16 * 32, 64), 256),)
-    return Board(spec.observation, spec.actions, hidden=usual if hidden is None else hidden)
+    width = min(max(spec.actions // 16 * 32, 64), 256)
+    layout = Board(spec.observation, spec.actions, hidden=(width, width) if hidden is None else hidden, line=0)
+    return dataclasses.replace(layout, line=4 if layout.shape[0] <= 3 else 3 if layout.shape[0] <= 6 else 2)
 
 
 def _residual(spec: Spec, blocks: tuple[int, ...], activation: str | None) -> Residual:
@@ -134,7 +137,8 @@ def is_picture(spec: Spec) -> bool:
 
 def _is_board(spec: Spec) -> bool:
     sides = spec.observation[-2:]
-    return len(spec.observation) in (2, 3) and not spec.per_action and min(sides) >= 5 and max(sides) <= _WIDEST_BOARD
+    is_grid = len(spec.observation) in (2, 3) and not spec.per_action and spec.inputs <= _MOST_PLANES * math.prod(sides)
+    return is_grid and min(sides) >= 5 and max(sides) <= _WIDEST_BOARD
 
 
 def _usual_kind(method: str, spec: Spec, activation: str | None) -> str:

@@ -15,7 +15,7 @@ from outplay.search import puct, tree
 from outplay.search.guidance import ASKING, Mind, answer, ask, tree_toolkit_for
 from outplay.search.keys import key_bindings
 from outplay.search.mcts import MCTS, MOST_SIMULATIONS, Tree
-from outplay.search.puct import find_leaf, refresh, take_answer
+from outplay.search.puct import find_leaf, take_answer
 from outplay.search.searcher import DONE, STOP
 from outplay.search.symmetries import symmetries_of
 from outplay.search.tree import BUDGET, LENGTH, ROOT, SEED, SIMULATIONS, UNPROVEN, back_up
@@ -31,7 +31,7 @@ class GuidedSettings:
         None, f"Simulations for a move: {USUAL_SIMULATIONS} by default, and 0 for the network alone.", 0, 1_000_000_000
     )
     seconds: float | None = setting(None, "Time for a move.", 1e-4, 1e6)
-    exploration: float = setting(0.8, "The weight of the network's prior, for values scaled from 0 to 1.", 0, 1000)
+    exploration: float = setting(0.4, "The weight of the network's prior, for values scaled from 0 to 1.", 0, 1000)
     views: int = setting(2, "How many of a position's symmetric views the network's answer is the mean of.", 1, 64)
     memory: float = setting(256, "Megabytes for its tree. A full tree stops growing.", 0.01, 60_000)
 
@@ -104,7 +104,6 @@ def search(
             take_answer(games[1], scratch, work, nodes, mind, 0)
         mind.asked[0] = 0
         back_up(work, nodes, work.job[LENGTH])
-        refresh(work, nodes, 2 * mind.stake[0])
 
 
 def _add_views(mind: Any, inputs: Ints) -> None:

@@ -42,7 +42,7 @@ NODE = np.dtype([*tree.NODE.descr, ("prior", "f4"), ("guess", "f4")])
 TRIES_MOVES: bool = constant("whether a new position's moves are tried for endings")
 MOST_MOVES_TO_TRY = 24
 _DEEPEST = 200
-_CAUTION = 0.1  # An untried move is taken to be worse than its position, by up to this share of the span of values.
+_SOFTENING = 1.6  # A network is too sure of itself, and a search that believed it would overlook good moves.
 _LEAST_SPAN = 0.02  # As a share of the stake.
 
 
@@ -53,11 +53,7 @@ def choose(work: Any, nodes: Any, index: int, seat: int, span: float) -> int:
 
 def work_fields(spec: Spec) -> dict[str, Any]:
     """`weight` is the discount so far on a simulation's way down, and `lost` what it has taken off each margin."""
-    return tree.work_fields(spec) | {
-        "weight": (np.float64, 1),
-        "lost": (np.float64, spec.players),
-        "x": (np.float64, 8),
-    }
+    return tree.work_fields(spec) | {"weight": (np.float64, 1), "lost": (np.float64, spec.players)}
 
 
 def room_for(simulations: int, spec: Spec) -> int:
@@ -111,9 +107,8 @@ def take_answer(game: Any, scratch: Any, work: Any, nodes: Any, mind: Any, row: 
     for place in range(leaf.first, leaf.first + leaf.count):
         highest = max(highest, 1.0 * mind.answers[row * OUTPUTS + nodes[place].action])
     for place in range(leaf.first, leaf.first + leaf.count):
-        nodes[place].prior = math.exp(
-            max(mind.answers[row * OUTPUTS + nodes[place].action] - highest, -30.0) / (1 + work.x[0])
-        )
+        logit = mind.answers[row * OUTPUTS + nodes[place].action] - highest
+        nodes[place].prior = math.exp(max(logit, -30.0) / _SOFTENING)
         total += nodes[place].prior
     for place in range(leaf.first, leaf.first + leaf.count):
         nodes[place].prior /= total
@@ -133,7 +128,7 @@ def most_promising(work: Any, nodes: Any, index: int, seat: int, span: float) ->
         return parent.first
     boldness = work.scale[EXPLORATION] * span * math.sqrt(1.0 * parent.visits)
     best, highest, untried, likeliest = parent.first, -np.inf, parent.first, -1.0
-    total, visits, tried = 1.0 * parent.guess, 1, 0.0
+    total, visits = 1.0 * parent.guess, 1  # An untried child is taken to be worth the mean of these.
     for place in range(parent.first, parent.first + parent.count):
         child = nodes[place]
         if child.proof != UNPROVEN:  # It has no more to teach, but below the root it counts in its parent's mean.
@@ -144,12 +139,9 @@ def most_promising(work: Any, nodes: Any, index: int, seat: int, span: float) ->
                 untried, likeliest = place, 1.0 * child.prior
         else:
             bound = child.mean + boldness * child.prior / (1 + child.visits)
-            total, visits, tried = total + child.mean * child.visits, visits + child.visits, tried + child.prior
+            total, visits = total + child.mean * child.visits, visits + child.visits
         best, highest = select(bound > highest, place, best), select(bound > highest, bound, highest)
-    if (
-        likeliest >= 0
-        and total / visits - (_CAUTION + work.x[1]) * span * math.sqrt(tried) + boldness * likeliest > highest
-    ):
+    if likeliest >= 0 and total / visits + boldness * likeliest > highest:
         return untried
     return best
 
@@ -189,23 +181,3 @@ def _play_discounted(game: Any, rng: Any, scratch: Any, work: Any, node: Any, ch
         if node.proof != UNPROVEN:
             node.mean -= work.lost[node.proof]
     return following
-
-
-def refresh(work: Any, nodes: Any, span: float) -> None:
-    if PLAYERS <= 2 and work.x[2] > 0:
-        for depth in range(work.job[LENGTH] - 2, 0, -1):
-            node, seat = nodes[work.path[depth]], work.seats[depth + 1]
-            if node.proof == UNPROVEN and seat >= 0 and work.seats[depth] >= 0:
-                best = -np.inf
-                for place in range(node.first, node.first + node.count):
-                    child = nodes[place]
-                    if child.visits > 0 or child.proof != UNPROVEN:
-                        best = max(best, value_of(child, seat))
-                weight = work.x[2] * (node.count > 1) + 1e-9
-                total = weight * node.guess
-                for place in range(node.first, node.first + node.count):
-                    child = nodes[place]
-                    if child.visits > 0 and not child.outright:
-                        share = child.visits * math.exp(work.x[3] * (value_of(child, seat) - best) / span)
-                        total, weight = total + share * value_of(child, seat), weight + share
-                node.mean = total / weight * select(seat == work.seats[depth], 1.0, -1.0)

@@ -18,7 +18,7 @@ from outplay.networks.layout import OUTPUTS
 from outplay.reinforcement.alphazero.gumbel import draw_candidates, rate_children
 from outplay.reinforcement.lessons import ILLEGAL
 from outplay.search.guidance import ASKING, answer, ask
-from outplay.search.puct import find_leaf, refresh, span_of, take_answer
+from outplay.search.puct import find_leaf, span_of, take_answer
 from outplay.search.slots import first_key, margin
 from outplay.search.tree import BUDGET, LENGTH, ROOT, SIMULATIONS, UNPROVEN, back_up, plant
 
@@ -70,7 +70,6 @@ def play(
                     ask(games[2 * lane + 1], scratch, mind, lane)
                     break
                 back_up(work, nodes, work.job[LENGTH])
-                refresh(work, nodes, 2 * mind.stake[0])
                 if work.job[SIMULATIONS] == 0:
                     draw_candidates(work, nodes, rngs[2 * lane + 1], scratch)
         if mind.asked[0] == 0:

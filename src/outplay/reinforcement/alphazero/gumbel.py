@@ -26,13 +26,8 @@ _HOPELESS = -1e9
 def work_fields(spec: Spec) -> dict[str, Any]:
     """`sharpness` is the log odds by which the best of values outweighs the worst."""
     by_child = dict.fromkeys(("noise", "merit", "worth"), (np.float64, spec.actions))
-    return {
-        "halving": (np.int64, 3),
-        "ranked": (np.int64, spec.actions),
-        "sharpness": (np.float64, 1),
-        "temperature": (np.float64, 1),
-        **by_child,
-    }
+    settings = dict.fromkeys(("sharpness", "temperature"), (np.float64, 1))
+    return {"halving": (np.int64, 3), "ranked": (np.int64, spec.actions), **settings, **by_child}
 
 
 def draw_candidates(work: Any, nodes: Any, dice: Any, scratch: Any) -> None:
@@ -99,12 +94,12 @@ def _best_proven(nodes: Any, root: Any, seat: int) -> float:
 def _rank(work: Any, count: int) -> None:
     for end in range(1, count):
         moving, at = work.ranked[end], end
-        while at > 0 and appeal(work, work.ranked[at - 1]) < appeal(work, moving):
+        while at > 0 and _appeal(work, work.ranked[at - 1]) < _appeal(work, moving):
             work.ranked[at] = work.ranked[at - 1]
             at -= 1
         work.ranked[at] = moving
 
 
-def appeal(work: Any, place: int) -> float:
+def _appeal(work: Any, place: int) -> float:
     """The child with the most is a draw from the improved policy."""
     return work.merit[place] + work.noise[place]

@@ -82,7 +82,7 @@ class _Worker:
         self._works = works = aligned_zeros(count, Struct(**fields).memory.dtype)
         works["job"][:, tree.BASE], works["job"][:, tree.END] = room * np.arange(count), room * np.arange(1, count + 1)
         works["scale"][:, tree.EXPLORATION], works["sharpness"] = settings.exploration, settings.sharpness
-        works["temperature"], works["x"][:, :4] = settings.temperature, settings.x
+        works["temperature"] = settings.temperature
         trees = (
             aligned_zeros(count * room, puct.NODE),
             aligned_zeros(count * room // tree.NODES_FOR_AN_OUTCOME, tree.OUTCOME),
