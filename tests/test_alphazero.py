@@ -24,6 +24,7 @@ class SeenMaze(Maze):
     def __init__(self, seed=0, players=2, dice=False):
         super().__init__(seed, players, dice)
         op.Game.__init__(self, players=players, actions=3, observation=self.rooms)
+        self.points = self.points + np.random.default_rng(seed).normal(0, 0.3, self.points.shape)  # No ties.
 
     def observe(self, out):
         out[self.room] = 1
@@ -51,7 +52,7 @@ class Blocked(op.Game):
 
 @pytest.fixture(scope="module")
 def crosses():
-    return op.train("tictactoe", iterations=60, **QUICK)
+    return op.train("tictactoe", iterations=45, **QUICK)
 
 
 def seen_in(position):
@@ -79,7 +80,7 @@ def learned_values(agent, position):
     ids=["alone with dice", "points, extra turns and dice", "three players", "passes"],
 )
 def test_it_learns_the_best_moves_and_their_values(game):
-    agent, best = op.train(game, iterations=50, discount=1, **QUICK), value(game)
+    agent, best = op.train(game, iterations=30, discount=1, **QUICK), value(game)
     np.testing.assert_allclose(value_of_following(agent, game), best, atol=0.02)
     np.testing.assert_allclose(learned_values(agent, game), best[: agent.layout.values], atol=0.3)
 

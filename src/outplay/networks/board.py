@@ -127,7 +127,7 @@ class Board(Layout):
         for part in self.unflatten(vector)[-1]:
             part *= factor
 
-    def with_outputs(self, count: int) -> "Board":
+    def with_outputs(self, count: int) -> Board:
         return replace(self, last=count)
 
     def some_outputs(self, vector: Floats, wanted: slice) -> Floats:

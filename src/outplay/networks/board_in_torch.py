@@ -36,4 +36,6 @@ def _looked_up(layout: Board, patterns: Any, parities: Any, inputs: Any) -> Any:
 
 @functools.lru_cache(8)
 def _indices(layout: Board, device: Any) -> list[Any]:
-    return [import_torch().tensor(each, device=device) for each in (layout.lines, crossings(layout.lines, layout.cells))]
+    return [
+        import_torch().tensor(each, device=device) for each in (layout.lines, crossings(layout.lines, layout.cells))
+    ]

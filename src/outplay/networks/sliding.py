@@ -31,7 +31,9 @@ DEPTH = 160  # Terms that are summed in one pass, so that their weights stay in 
 _PAIR = Vectors(2)
 
 
-def forward(weights: Floats, start: int, units: Floats, plan: Ints, lines: Ints, tables: Ints, cases: int, panel: int) -> None:
+def forward(
+    weights: Floats, start: int, units: Floats, plan: Ints, lines: Ints, tables: Ints, cases: int, panel: int
+) -> None:
     """The weights begin at `weights[start]`. `units[panel:]` is scratch for PANEL * DEPTH numbers."""
     for layer in range(len(plan)):
         own = plan[layer]
@@ -56,7 +58,15 @@ def forward(weights: Floats, start: int, units: Floats, plan: Ints, lines: Ints,
 
 
 def backward(
-    weights: Floats, units: Floats, slopes: Floats, gradient: Floats, plan: Ints, lines: Ints, tables: Ints, cases: int, panel: int
+    weights: Floats,
+    units: Floats,
+    slopes: Floats,
+    gradient: Floats,
+    plan: Ints,
+    lines: Ints,
+    tables: Ints,
+    cases: int,
+    panel: int,
 ) -> None:
     """`slopes` has those at the outputs, and zeros elsewhere. This adds to `gradient`."""
     for layer in range(len(plan) - 1, -1, -1):

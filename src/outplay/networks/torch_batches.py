@@ -25,7 +25,7 @@ class TorchBatches(Batches):
             ]
         elif isinstance(layout, Board):
             weights = beside(self._torch.zeros(0, device=device.place), self.weights)
-            parts = *layout.tables(weights), *itertools.chain(*layout.unflatten(weights))
+            parts: list[Any] = [*layout.tables(weights), *itertools.chain(*layout.unflatten(weights))]
             self._parameters = [part.detach().requires_grad_() for part in parts]
         else:
             self._runner = layout.runner(device)

@@ -15,7 +15,7 @@ from outplay.resources import require_memory
 from outplay.rng import mix
 
 ABSENT = -1
-_LEAST_SHARE = 0.2  # Of a merged lesson that the newest makes up, since the older ones came from a weaker player.
+_MOST_KEPT = 4  # What earlier merges count for beside new lessons, since they came from a weaker player.
 _ODD = wrap(0x9E3779B97F4A7C15)
 
 
@@ -102,6 +102,10 @@ def _add(
     window: int,
 ) -> int:
     for new in range(len(new_keys)):
+        row = (index[_slot(new_keys[new], len(index))] - 1) % len(keys)
+        if keys[row] == new_keys[new] and counts[row] > _MOST_KEPT:
+            counts[row] = _MOST_KEPT
+    for new in range(len(new_keys)):
         slot = _slot(new_keys[new], len(index))
         number = index[slot] - 1
         row = number % len(keys)
@@ -111,7 +115,7 @@ def _add(
             index[slot], keys[row], counts[row] = added[0], new_keys[new], 0
             _blend(observations, row, new_observations, new, 1.0)
         counts[row] += 1
-        share = max(1 / counts[row], _LEAST_SHARE)
+        share = 1 / counts[row]
         _blend(policies, row, new_policies, new, share)
         _blend(values, row, new_values, new, share)
     return 0

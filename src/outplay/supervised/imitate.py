@@ -22,7 +22,7 @@ from outplay.settings import setting
 
 _GROWTH, _SHORTEST, _LONGEST = 0.1, 64, 50_000  # An iteration adds this share to the moves so far, within these limits.
 _MOST_TO_TEST = 4096
-_FEW_NEW = 0.002  # Of an iteration's moves.
+_FEW_NEW, _NEARLY_ALL = 0.02, 0.99  # Of an iteration's moves, and of the trained positions.
 _MOVES, _IS_RELEASED, _ON_HELD_OUT, _ON_TRAINED, _VALUE_ERROR = range(5)  # Places in `tally`.
 
 
@@ -93,7 +93,7 @@ class Imitation(Studies):
         if not tally[_IS_RELEASED]:
             tally[_ON_HELD_OUT], tally[_VALUE_ERROR] = self._test(held_out, rng)
             # The figure can no longer improve, and a perfect copy needs every position.
-            tally[_IS_RELEASED] = tally[_ON_TRAINED] == 1 and replay.added - before <= _FEW_NEW * count
+            tally[_IS_RELEASED] = tally[_ON_TRAINED] >= _NEARLY_ALL and replay.added - before <= _FEW_NEW * count
         return float(np.nan_to_num(tally[_ON_TRAINED])), len(moves.game) if moves else 0
 
     def measures(self) -> dict[str, float]:

@@ -14,7 +14,9 @@ def describe_board(program: Program, observation: Vector, layout: Board, weights
     x, shape, layers = observation, layout.shape, layout.unflatten(weights)
     for index, (channels, side) in enumerate(layout.convolutions):
         matrix, biases = layers.pop(0)
-        x, shape = program.convolve(x, shape, matrix.reshape(side, side, -1, channels).transpose(3, 2, 0, 1), 0, 1, True)
+        x, shape = program.convolve(
+            x, shape, matrix.reshape(side, side, -1, channels).transpose(3, 2, 0, 1), 0, 1, True
+        )
         if index == 0:
             states, (patterns, parities) = _states(program, observation, layout), layout.tables(GAIN * weights)
             x = program.add(x, _by_parity(program, states, layout, parities))

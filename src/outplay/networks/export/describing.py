@@ -9,8 +9,8 @@ import numpy as np
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
 from outplay.networks.board import Board
-from outplay.networks.export.boards import describe_board
 from outplay.networks.dense import Dense
+from outplay.networks.export.boards import describe_board
 from outplay.networks.export.program import Program, Vector
 from outplay.networks.graph import BIAS, Graph, Link
 from outplay.networks.layout import Layout
