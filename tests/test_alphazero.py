@@ -80,7 +80,7 @@ def learned_values(agent, position):
     ids=["alone with dice", "points, extra turns and dice", "three players", "passes"],
 )
 def test_it_learns_the_best_moves_and_their_values(game):
-    agent, best = op.train(game, iterations=30, discount=1, **QUICK), value(game)
+    agent, best = op.train(game, iterations=30, discount=1, sharpness=100, **QUICK), value(game)
     np.testing.assert_allclose(value_of_following(agent, game), best, atol=0.02)
     np.testing.assert_allclose(learned_values(agent, game), best[: agent.layout.values], atol=0.3)
 

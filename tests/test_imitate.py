@@ -25,7 +25,7 @@ def read(text, game="tictactoe", encoding="utf-8"):
 def test_a_table_distilled_into_a_network_never_loses():
     table = op.train("tictactoe", "q", iterations=60)
     assert lines_lost(table, TicTacToe()) == 0
-    network = op.train("tictactoe", teacher=table, iterations=70, **QUICK)
+    network = op.train("tictactoe", teacher=table, iterations=55, **QUICK)
     assert lines_lost(network.policy(), TicTacToe()) == 0 and not network.searches
 
 

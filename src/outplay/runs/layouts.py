@@ -135,14 +135,14 @@ def is_picture(spec: Spec) -> bool:
     return len(spec.observation) in (2, 3) and min(spec.observation[-2:]) >= 36 and spec.inputs >= 4096
 
 
-def _is_board(spec: Spec) -> bool:
+def is_board(spec: Spec) -> bool:
     sides = spec.observation[-2:]
     is_grid = len(spec.observation) in (2, 3) and not spec.per_action and spec.inputs <= _MOST_PLANES * math.prod(sides)
     return is_grid and min(sides) >= 5 and max(sides) <= _WIDEST_BOARD
 
 
 def _usual_kind(method: str, spec: Spec, activation: str | None) -> str:
-    if method in GUIDED and _is_board(spec) and activation in (None, "relu"):
+    if method in GUIDED and is_board(spec) and activation in (None, "relu"):
         return "board"
     if method == "td" or method in GUIDED:
         return "dense"

@@ -8,7 +8,9 @@ from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
 from outplay.engine.survey import survey
 from outplay.native.primitives import Floats
-from outplay.runs.layouts import is_picture, layout_for
+from outplay.networks.guide import policy_of
+from outplay.networks.layout import Layout
+from outplay.runs.layouts import is_board, is_picture, layout_for
 
 _MOST_TABLE_ROWS, _MOST_UNSEEN = 50_000, 0.001  # The second is the chance that random play meets a new observation.
 _HOPELESS = 0.6  # If a first look puts that chance above this, there is no second.
@@ -30,8 +32,7 @@ def suggest(runner: Runner, in_self_play: bool = True) -> Suggestion:
         return Suggestion("ppo", "it sees a picture")
     if spec.players == 1 and spec.per_action and spec.inputs // spec.actions <= _MOST_INPUTS_TO_EVOLVE:
         return Suggestion("cma", "a small network can score each of its moves")
-    # For a lone player, ppo's kernel will probably be needed anyway.
-    rollouts = Rollouts(runner, layout_for("ppo", runner, None, None, None) if spec.players == 1 else None)
+    rollouts = Rollouts(runner, _likeliest_layout(runner))
     seen, outcomes = survey(rollouts, _GAMES if runner.expects_speed else _GAMES_WHEN_SLOW, _LONGEST)
     if _is_one_hot(seen) or _has_few_observations(runner, seen):
         return Suggestion("q", "it has few enough positions for a table")
@@ -46,7 +47,16 @@ def suggest(runner: Runner, in_self_play: bool = True) -> Suggestion:
     if not np.ptp(outcomes.scores):
         method = "cma" if spec.inputs <= _MOST_INPUTS_TO_EVOLVE else "dqn"
         return Suggestion(method, "random play always gets the same score, so it must explore boldly")
+    if is_board(spec):
+        return Suggestion("alphazero", "it is played on a board, where looking ahead pays")
     return Suggestion("ppo", "it has too many positions for a table")
+
+
+def _likeliest_layout(runner: Runner) -> Layout | None:
+    """Random play can run in any network's kernel, so it may as well be one that will be needed."""
+    if is_board(runner.spec) and runner.expects_speed:
+        return policy_of(layout_for("alphazero", runner, None, None, None))
+    return layout_for("ppo", runner, None, None, None) if runner.spec.players == 1 else None
 
 
 def _is_one_hot(seen: Floats) -> bool:

@@ -27,7 +27,10 @@ _MOST_GAMES_WITHOUT_A_MOVE = 1000
 
 
 class Teaching:
-    """The teacher plays every seat, and slips now and then, so that it is also asked about positions after mistakes."""
+    """The teacher plays every seat, and slips now and then, so that it is also asked about positions after mistakes.
+
+    In each game, each seat slips at a rate of its own, since the copy will have to play well against anyone.
+    """
 
     def __init__(self, runner: Runner, teacher: Player, settings: ImitationSettings, brake: Brake) -> None:
         self._match, self._teacher, self._settings, self._brake = Match(runner), teacher, settings, brake
@@ -40,13 +43,13 @@ class Teaching:
             if games == _MOST_GAMES_WITHOUT_A_MOVE and not notes.rows:
                 raise OutplayError("Every game ends before the teacher is asked for a move. Lower the setting opening.")
             match.reset(int(rng.integers(2**63 - 1)))
-            slips = rng.random() ** (1 / settings.exploration - 1) if settings.exploration else 0
+            slips = rng.random(match.spec.players) ** (1 / settings.exploration - 1 if settings.exploration else np.inf)
             while not match.finished and len(match.moves) < settings.opening:
                 match.step(RandomPlayer().choose(match))
             while not match.finished and len(match.moves) < settings.opening + settings.longest:
                 self._brake.check()
                 policy, value = self._advice(known)
-                choices = np.flatnonzero(match.legal if rng.random() < slips else policy == policy.max())
+                choices = np.flatnonzero(match.legal if rng.random() < slips[match.player] else policy == policy.max())
                 notes.play(match, games, int(choices[rng.integers(len(choices))]), policy, value)
             games += 1
         return notes.moves()
