@@ -21,6 +21,6 @@ def measure():
             f"{run['steps'] / run['seconds'] / 1e6:.1f} M steps/s, {run['iterations']} iterations, {memory:.0f} MB",
         )
     run, _, _ = command(
-        "train snake --rule view=board --rule steering=absolute --rule goal=survival --seconds 60 --json"
+        "train snake --rule view=board --rule steering=absolute --rule goal=survival --method ppo --seconds 60 --json"
     )
     yield "Turns survived after 60 s, seeing the board (circling earns 100)", f"{run['score']:.0f}"
