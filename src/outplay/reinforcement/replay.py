@@ -16,6 +16,7 @@ from outplay.rng import mix
 
 ABSENT = -1
 _MOST_KEPT = 4  # What earlier merges count for beside new lessons, since they came from a weaker player.
+_LEAST_SLOTS = 1 << 21  # Positions that share a slot in the index are not merged.
 _ODD = wrap(0x9E3779B97F4A7C15)
 
 
@@ -28,7 +29,7 @@ class Replay:
         self.capacity = max(int(megabytes * 2**20) // (4 * sum(widths) + 12), 16)
         self.rows = Lessons(*(aligned_zeros((self.capacity, width), np.float32) for width in widths))
         self.counts, self.keys = aligned_zeros(self.capacity, np.float32), aligned_zeros(self.capacity, np.int64)
-        self._added, self._index = np.zeros(1, np.int64), aligned_zeros(4 * self.capacity, np.int64)
+        self._added, self._index = np.zeros(1, np.int64), aligned_zeros(max(4 * self.capacity, _LEAST_SLOTS), np.int64)
 
     @property
     def added(self) -> int:

@@ -39,11 +39,12 @@ class Student:
         self.pupil = Pupil(guide.network, None if start is None else start[:-1], batch, rng, 0.1, Hardware(device))
         self._source, self._picks = np.zeros((batch, guide.inputs), np.float32), np.zeros((2, batch), np.int64)
         self._numbers = np.array([1.0 if start is None else start[-1], value_weight, 0, 0])
+        self._working = self._numbers.copy()  # Those of a study that may yet be cut short.
         self.pupil.prepare(self._source)
         batches, rows = self.pupil.batches, replay.rows
         self._gather = Kernel(_gather).bind(rows.observations, symmetries.inputs, self._picks, self._source)
         targets = rows.policies, rows.values, replay.counts, symmetries.actions
-        self._find_slopes = Kernel(_slopes).bind(*targets, self._picks, batches.outputs, batches.slopes, self._numbers)
+        self._find_slopes = Kernel(_slopes).bind(*targets, self._picks, batches.outputs, batches.slopes, self._working)
 
     def study(self, rows: Ints, steps: int, rate: float, rng: np.random.Generator, check: Callable[[], None]) -> None:
         """Take steps of descent on these rows of the replay. `check` may end that by raising."""
@@ -52,7 +53,7 @@ class Student:
         pupil, (_, batch), lessons = self.pupil, self._picks.shape, self._replay.rows
         pupil.notice(lessons.observations, rng.choice(rows, _ROWS_NOTICED))
         largest = float(np.nanmax(np.abs(lessons.values[rows]), initial=0))
-        self._numbers[[_STAKE, _POLICY_LOSS, _VALUE_LOSS]] = largest or self._numbers[_STAKE], 0, 0
+        self._working[[_STAKE, _POLICY_LOSS, _VALUE_LOSS]] = largest or self._numbers[_STAKE], 0, 0
         picks = np.stack([rng.choice(rows, (steps, batch)), rng.integers(self._views, size=(steps, batch))], 1)
         cases = np.arange(batch)
         for step in range(steps):
@@ -64,7 +65,8 @@ class Student:
             if (steps - step) % _STEPS_BETWEEN_SNAPSHOTS == 0:
                 pupil.for_play()
                 check()
-        self._numbers[[_POLICY_LOSS, _VALUE_LOSS]] /= steps
+        self._working[[_POLICY_LOSS, _VALUE_LOSS]] /= steps
+        self._numbers[:] = self._working
 
     def averaged(self, carried: float) -> Floats:
         """As an agent takes them, the mean weights since the last call, and the share of that call's `carried` over."""
