@@ -38,9 +38,9 @@ def positions(seconds: float = 1800):
     return trained("connect4", seconds, [shared("data", "connect4", name) for name in FILES])
 
 
-def dots(most_seconds: float = 16):
-    game, seconds = op.make_game(shared("games", "dots.py")), 0.25
-    while seconds <= most_seconds:
+def dots(seconds: float = 1):
+    game = op.make_game(shared("games", "dots.py"))
+    while seconds <= 16:
         agents = [op.train(game, "alphazero", seconds=seconds, seed=seed).searching(simulations=16) for seed in SEEDS]
         passed = sum(op.evaluate(agent, game, vs="perfect", seat=0, games=GAMES).wins == GAMES for agent in agents)
         yield f"dots.py after {seconds:g} s", f"{passed} of {len(SEEDS)} seeds win all {GAMES} games"

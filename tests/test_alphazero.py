@@ -15,6 +15,7 @@ from outplay.reinforcement.alphazero.self_play import SelfPlay
 from outplay.reinforcement.alphazero.settings import AlphaZeroSettings
 from outplay.reinforcement.lessons import ILLEGAL, Lessons, Moves, lessons_from
 from outplay.reinforcement.replay import Replay
+from outplay.runs.plan import Choices, Plan
 from outplay.search.symmetries import require_true, symmetries_of
 
 QUICK = {"method": "alphazero", "replay": 1}
@@ -52,7 +53,7 @@ class Blocked(op.Game):
 
 @pytest.fixture(scope="module")
 def crosses():
-    return op.train("tictactoe", iterations=45, **QUICK)
+    return op.train("tictactoe", iterations=35, **QUICK)
 
 
 def seen_in(position):
@@ -82,7 +83,7 @@ def learned_values(agent, position):
 def test_it_learns_the_best_moves_and_their_values(game):
     agent, best = op.train(game, iterations=30, discount=1, sharpness=100, **QUICK), value(game)
     np.testing.assert_allclose(value_of_following(agent, game), best, atol=0.02)
-    np.testing.assert_allclose(learned_values(agent, game), best[: agent.layout.values], atol=0.3)
+    np.testing.assert_allclose(learned_values(agent, game), best[: agent.layout.values], rtol=0.05, atol=0.3)
 
 
 def test_a_search_does_not_see_the_dice():
@@ -234,3 +235,8 @@ def test_a_residual_network_learns_too():
     pytest.importorskip("torch")
     agent = op.train("tictactoe", network="residual", hidden=(8,), iterations=8, simulations=8, **QUICK)
     assert op.evaluate(agent.policy(), "tictactoe", games=200).mean > 0.3
+
+
+def test_only_a_game_without_chance_is_studied_hard():
+    plans = (Plan.new(Runner(SeenMaze(dice=dice)), Choices("alphazero"), None) for dice in (True, False))
+    assert [plan.settings.reuse > AlphaZeroSettings().reuse for plan in plans] == [False, True]

@@ -9,6 +9,8 @@ from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
 from outplay.networks.layout import Layout, layout_from_json
 
+SMALL_GAME = 32  # The most inputs of a game that gets a smaller network.
+
 
 class Widenable(Protocol):
     def with_outputs(self, count: int) -> Self: ...

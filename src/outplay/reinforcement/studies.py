@@ -4,6 +4,7 @@ import abc
 from typing import Any, ClassVar
 
 from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
 from outplay.game import Game, Spec
 from outplay.native.primitives import Floats
 from outplay.networks.descent import State
@@ -48,6 +49,10 @@ class Studies(abc.ABC):
 
     @classmethod
     def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def defaults_from_play(cls, runner: Runner) -> dict[str, Any]:
         return {}
 
     @classmethod

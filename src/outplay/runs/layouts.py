@@ -14,7 +14,7 @@ from outplay.game import Spec
 from outplay.networks.board import Board
 from outplay.networks.dense import Dense
 from outplay.networks.graph import Graph
-from outplay.networks.guide import Guide
+from outplay.networks.guide import SMALL_GAME, Guide
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom
 from outplay.networks.residual import Residual
@@ -28,7 +28,7 @@ Hidden = int | str | Iterable[int]
 KINDS = ("dense", "recurrent", "per-action", "conv", "board", "residual")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
-_FEW_INPUTS, _SMALL_GAME, _WIDEST_BOARD, _MOST_PLANES = 8, 32, 19, 32
+_FEW_INPUTS, _WIDEST_BOARD, _MOST_PLANES = 8, 19, 32
 _MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
 
 
@@ -153,7 +153,8 @@ def _usual_kind(method: str, spec: Spec, activation: str | None) -> str:
 
 def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
     if method in GUIDED:
-        return (128, 64) if spec.inputs <= _SMALL_GAME else (256, 64, 64)
+        small = (128, 128, 64) if method == "alphazero" and spec.inputs > _FEW_INPUTS else (128, 64)
+        return small if spec.inputs <= SMALL_GAME else (256, 64, 64)
     if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense" and method != "td":
         return 128, 32  # A board's patterns need a wide first layer.
     return (32, 32) if kind == "per-action" or (spec.inputs <= _FEW_INPUTS and method == "ppo") else (64, 64)

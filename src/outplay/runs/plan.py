@@ -66,7 +66,8 @@ class Plan:
         else:
             layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
         learns, frugal = method in LEARNERS or method in GUIDED, not runner.expects_speed
-        given = kind.defaults_for_gpu(layout) if hardware.device.is_gpu and not frugal else {}
+        given = kind.defaults_from_play(runner) if method in GUIDED and policy_of(layout).kind == "dense" else {}
+        given |= kind.defaults_for_gpu(layout) if hardware.device.is_gpu and not frugal else {}
         given = {**given, **(kind.defaults_for_game(spec, frugal) if learns else {}), **choices.settings}
         settings, mixed = suited_settings(kind, layout, frugal, given), learns and kind.mixes(spec)
         layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)

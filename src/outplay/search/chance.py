@@ -6,10 +6,12 @@ import numpy as np
 
 from outplay.engine.blame import blaming
 from outplay.engine.copying import copy_game
+from outplay.engine.match import Match, RandomPlayer
 from outplay.game import Game
 from outplay.rng import Rng
 
 MOST_DRAWS = 32  # In one move. Later ones are sampled.
+_GAMES_TO_TRY, _MOVES_TO_TRY = 4, 30
 
 
 class Enumerator(Rng):
@@ -99,3 +101,14 @@ def involves_chance(position: Game, action: int | None) -> bool:
     with blaming(position):
         position.reset(rng) if action is None else position.step(action, rng)
     return rng.sampled
+
+
+def meets_chance(match: Match) -> bool:
+    """Whether any of the first moves of a few random games draws anything."""
+    for seed in range(_GAMES_TO_TRY):
+        match.reset(seed)
+        while not match.finished and len(match.moves) < _MOVES_TO_TRY:
+            if involves_chance(match.position(), action := RandomPlayer().choose(match)):
+                return True
+            match.step(action)
+    return False

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from outplay.engine.match import Match
 from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
 from outplay.game import Game, Spec, spec_of
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.descent import State
-from outplay.networks.guide import Guide
+from outplay.networks.guide import SMALL_GAME, Guide
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement.alphazero.farmed import FarmedSelfPlay
@@ -20,6 +22,7 @@ from outplay.reinforcement.alphazero.settings import AlphaZeroSettings
 from outplay.reinforcement.lessons import lessons_from
 from outplay.reinforcement.pupil import annealed
 from outplay.reinforcement.studies import Studies
+from outplay.search.chance import meets_chance
 from outplay.seeds import Purpose, generator
 
 _GROWTH, _LONGEST = 0.05, 100_000  # An iteration adds this share to the moves so far, and at most this many.
@@ -64,6 +67,14 @@ class AlphaZero(Studies):
     def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
         """A lone player's game may go on for ever, and random moves would only end it."""
         return {"discount": 0.99, "opening": 0.0} if spec.players == 1 else {}
+
+    @classmethod
+    def defaults_from_play(cls, runner: Runner) -> dict[str, Any]:
+        """A small game's values can be learned almost exactly. With chance, trying so hard would learn the noise."""
+        if runner.spec.inputs > SMALL_GAME or not runner.expects_speed or meets_chance(Match(runner)):
+            return {}
+        search = {"exploration": 0.15, "sharpness": 30, "trace": 0.4}
+        return search | {"reuse": 16, "batch": 128, "rate": 0.004, "value_weight": 30}
 
     @staticmethod
     def require_fit(game: Game) -> None:
