@@ -25,8 +25,8 @@ from outplay.reinforcement.studies import Studies
 from outplay.search.chance import meets_chance
 from outplay.seeds import Purpose, generator
 
-_GROWTH, _LONGEST = 0.05, 100_000  # An iteration adds this share to the moves so far, and at most this many.
-_ROUND_SHARE, _SHORTEST_ROUND, _LONGEST_ROUND = 64, 512, 16_384  # Likewise for a round.
+_GROWTH, _LONGEST = 0.035, 100_000  # An iteration adds this share to the moves so far, and at most this many.
+_ROUND_SHARE, _SHORTEST_ROUND, _LONGEST_ROUND = 24, 512, 32_768  # Likewise for a round.
 _WINDOW_SHARE, _LEAST_WINDOW = 3, 8192  # It learns from this fraction of all its lessons: the latest.
 _CARRIED = 0.5
 _MOVES, _LENGTH, _UNSTUDIED = range(3)  # Places in `tally`. The length of a game is a running mean.

@@ -10,7 +10,7 @@ class AlphaZeroSettings:
     simulations: int = setting(24, "Simulations for a move of self-play.", 1, 100_000)
     exploration: float = setting(0.4, "Below the root, the weight of the prior, for values from 0 to 1.", 0, 1000)
     sharpness: float = setting(15.0, "The log odds by which a search prefers a sure win to a sure loss.", 0, 1000)
-    temperature: float = setting(0.7, "How freely self-play draws from the search's policy. 0 takes its best.", 0, 100)
+    temperature: float = setting(0.5, "How freely self-play draws from the search's policy. 0 takes its best.", 0, 100)
     opening: float = setting(1.0, "The most of a game, as a share of the usual length, that is played at random.", 0, 1)
     trace: float = setting(0.7, "Lambda: 0 learns values from the search alone, and 1 from how the game went.", 0, 1)
     discount: float = setting(1.0, "What a reward is worth for each move that it is delayed.", 0, 1)
