@@ -96,6 +96,8 @@ def test_a_forced_pass_may_be_left_out():
         ("14253 0-1", "not its result"),
         ("1425 3", "may be a move or a value"),
         ("moves,result\n12,won", "line 2: a result is 1-0"),
+        ("moves,result\n12,*\n,1-0", "line 3: it has a result, but no moves"),
+        ("12\n#VALUE!", "line 2: Move 1"),
         ("12x", "line 1: Move 3"),
         ("# Nothing yet", "has no games"),
     ],

@@ -17,6 +17,7 @@ _MOVES_HEADINGS, _RESULT_HEADINGS = ("moves", "transcript", "sequence", "game"),
 _RESULTS = {"1-0": 1.0, "0-1": -1.0, "1/2-1/2": 0.0, "0.5-0.5": 0.0, "*": None, "": None}
 _FINAL_RESULT = re.compile(r"(?:^|[\s,;|]+)(1-0|0-1|1/2-1/2|0\.5-0\.5|\*)$")
 _MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+\.+(?!\d)")
+_COMMENT = re.compile(r'[ \t"]*#(?!N/A|[A-Z/0]+[!?])')  # Not a spreadsheet's error, such as #VALUE!.
 _SEPARATORS = r'[\s,;|"]+'
 
 
@@ -37,6 +38,8 @@ def read_games(path: str | os.PathLike[str], match: Match) -> list[Recording]:
             if result not in _RESULTS:
                 raise OutplayError(f"a result is 1-0, 0-1, 1/2-1/2 or *, not {result!r}.")
             actions = _replayed(match, parse_moves(_words(moves, match.spec.names), match.spec.names))
+            if result and not actions:
+                raise OutplayError("it has a result, but no moves.")
             _require_result(match, _RESULTS[result])
             games += [Recording(actions, _RESULTS[result])] * bool(actions)
         except OutplayError as error:
@@ -49,7 +52,7 @@ def read_games(path: str | os.PathLike[str], match: Match) -> list[Recording]:
 def _entries(file: Path) -> list[tuple[int, str, str]]:
     """Each game's line, moves and result. Under a heading, they are columns, and what lies above is a title."""
     text = unicodedata.normalize("NFKC", read_text(file)).translate(str.maketrans("–—−⁄", "---/"))
-    lines = ["" if line.lstrip(' \t"').startswith("#") else line for line in text.splitlines()]
+    lines = ["" if _COMMENT.match(line) else line for line in text.splitlines()]
     for index, line in enumerate(lines):
         cells = [cell.strip(' "').lower() for cell in re.split(r"[,;\t|]", line)]
         if heading := next((each for each in _MOVES_HEADINGS if each in cells), None):
