@@ -20,7 +20,7 @@ class EmulatedGpu(Gpu):
 
     def array(self, values):
         """Always a copy, so that a missing transfer shows."""
-        return values if isinstance(values, torch.Tensor) else torch.from_numpy(np.array(values))
+        return values if isinstance(values, torch.Tensor) else super().array(values).clone()
 
     def spare_bytes(self):
         return 1 << 30

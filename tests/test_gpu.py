@@ -30,6 +30,7 @@ def gpu(request, monkeypatch):
         from emulated_gpu import CompilingGpu
 
         emulated = CompilingGpu()
+        monkeypatch.setattr(torch.Tensor, "__array__", None)  # NumPy cannot read a real GPU's tensors either.
         monkeypatch.setattr(hardware, "device_named", lambda name: emulated if name == "cuda" else CPU)
     return hardware.device_named("cuda")
 

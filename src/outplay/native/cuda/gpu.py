@@ -42,6 +42,7 @@ class Gpu(Device):
         self.place, self.name, self.processors = f"cuda:{number}", card.name, card.multi_processor_count
         self.most_threads = self.processors * card.max_threads_per_multi_processor
         self._number, self._aside = number, torch.cuda.Stream(number)
+        torch.backends.cudnn.deterministic = True  # A resumed run must add in the same order.
         self._context = self._checked(self._driver.cuDevicePrimaryCtxRetain(number))
 
     def array(self, values: Any) -> Any:
