@@ -1,6 +1,5 @@
 """Batches that PyTorch runs: those of its own modules, and on a GPU those of dense and board networks too."""
 
-import contextlib
 import itertools
 from typing import Any
 
@@ -34,24 +33,19 @@ class TorchBatches(Batches):
     def _forward(self, source: Floats, steps: Ints | None) -> None:
         if self.count:
             inputs = source[beside(source, self.picks[: self.count])]
-            with self._repeatable():
-                if isinstance(self.layout, Board):
-                    self._traced = board_outputs(self.layout, self._parameters, beside(self._parameters[0], inputs))
-                elif isinstance(self.layout, Dense):
-                    self._traced = self._dense(inputs, steps)
-                else:
-                    self._traced = self._runner.traced(self.weights, inputs)
+            if isinstance(self.layout, Board):
+                self._traced = board_outputs(self.layout, self._parameters, beside(self._parameters[0], inputs))
+            elif isinstance(self.layout, Dense):
+                self._traced = self._dense(inputs, steps)
+            else:
+                self._traced = self._runner.traced(self.weights, inputs)
             self.outputs[: self.count] = beside(self.outputs, self._traced.detach())
 
     def backward(self) -> None:
         if self.count:
             slopes, wanted = beside(self._traced, self.slopes[: self.count]), self._parameters
-            with self._repeatable():
-                found = iter(
-                    self._torch.autograd.grad(
-                        self._traced, [p for p in wanted if p.requires_grad], slopes, materialize_grads=True
-                    )
-                )
+            learned = [each for each in wanted if each.requires_grad]
+            found = iter(self._torch.autograd.grad(self._traced, learned, slopes, materialize_grads=True))
             parts = [(next(found) if each.requires_grad else self._torch.zeros_like(each)).ravel() for each in wanted]
             self.gradient[:] = beside(self.gradient, self._torch.cat(parts))
 
@@ -73,11 +67,6 @@ class TorchBatches(Batches):
                 values = torch.addmm(biases, values, matrix)
                 values = values if index == len(layers) - 1 else getattr(torch, layout.activation)(values)
         return values.reshape(self.count, -1)
-
-    def _repeatable(self) -> Any:
-        """A resumed run must add in the same order."""
-        cudnn = self._torch.backends.cudnn
-        return cudnn.flags(enabled=True, deterministic=True) if self.device.is_gpu else contextlib.nullcontext()
 
 
 def _parts(block: Any) -> tuple[Any, Any]:
