@@ -4,7 +4,6 @@ import ctypes
 import shutil
 import subprocess
 
-import numpy as np
 import torch
 
 from outplay.native import building, loading

@@ -27,9 +27,9 @@ from outplay.settings import setting
 _CLIP, _ENTROPY, _BATCH = range(3)
 _LEAST_BATCH, _BATCHES_IN_A_ROUND = 256, 8
 _LEAST_WORK_FOR_THREADS = 4_000_000  # In moves times weights.
-_MOST_NUMBERS_IN_A_ROUND, _MOST_NUMBERS_ON_GPU = 8_000_000, 200_000_000
-_FOR_PICTURES = {"rate": 0.0006, "discount": 0.98, "trace": 0.88}
-_FOR_WAVES = {"rate": 0.001, "discount": 0.99, "trace": 0.92, "entropy": 0.03, "annealing": 300_000}
+_MOST_NUMBERS_IN_A_ROUND, _MOST_PIXELS, _MOST_NUMBERS_ON_GPU = 8_000_000, 2**26, 200_000_000
+_FOR_PICTURES = {"rate": 0.0006, "discount": 0.98, "trace": 0.88, "ticks": 64, "batch": 256}
+_FOR_WAVES = {"rate": 0.0015, "discount": 0.99, "trace": 0.92, "entropy": 0.03, "batch": 512}
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,13 @@ class PPO(Reinforcement):
 
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
-        ticks = min(max(_MOST_NUMBERS_IN_A_ROUND // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
+        def ticks_within(numbers: int) -> int:
+            return min(max(numbers // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
+
         if isinstance(layout, TorchLayout):  # It learns from few moves, so it needs a short horizon's clearer signal.
-            sizes = {"lanes": 16 if frugal else 32, "ticks": 64, "batch": 256}
-            return sizes | (_FOR_WAVES if getattr(layout, "waves", 0) else _FOR_PICTURES)
+            own = _FOR_WAVES | {"ticks": ticks_within(_MOST_PIXELS)} if getattr(layout, "waves", 0) else _FOR_PICTURES
+            return {"lanes": 16 if frugal else 32} | own
+        ticks = ticks_within(_MOST_NUMBERS_IN_A_ROUND)
         bold = {"rate": 0.01, "annealing": 250_000, "entropy": 0.04} if layout.weights < 2000 and not frugal else {}
         return {"ticks": ticks, **bold} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 
