@@ -212,7 +212,7 @@ def test_runs_saved_in_format_2_still_open(folder):
 @pytest.mark.parametrize(
     ("game", "method"),
     [("snake", "cma"), ("tictactoe", "q"), ("cartpole", "ppo"), (PIG, "alphazero"), (diagnostics.Recall, "ppo")]
-    + [(SAMPLES / "blocks.py", "alphazero")]
+    + [(SAMPLES / "blocks.py", "ppo")]
     + [("gym:FrozenLake-v1", "q"), ("gym:CartPole-v1", "ga"), ("gym:Pendulum-v1", "dqn")],
 )
 def test_the_default_method_suits_the_game(game, method):

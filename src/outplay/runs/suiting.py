@@ -24,7 +24,7 @@ class Suggestion(NamedTuple):
 
 
 def suggest(runner: Runner, in_self_play: bool = True) -> Suggestion:
-    """It never picks `td`, whose agents cannot act on an observation alone."""
+    """A lone player gets no method that relies on search, since `act` and an exported bot could not play as well."""
     spec = runner.spec
     if spec.hidden:
         return Suggestion("ppo", "part of the game is hidden")
@@ -47,14 +47,12 @@ def suggest(runner: Runner, in_self_play: bool = True) -> Suggestion:
     if not np.ptp(outcomes.scores):
         method = "cma" if spec.inputs <= _MOST_INPUTS_TO_EVOLVE else "dqn"
         return Suggestion(method, "random play always gets the same score, so it must explore boldly")
-    if is_board(spec):
-        return Suggestion("alphazero", "it is played on a board, where looking ahead pays")
     return Suggestion("ppo", "it has too many positions for a table")
 
 
 def _likeliest_layout(runner: Runner) -> Layout | None:
     """Random play can run in any network's kernel, so it may as well be one that will be needed."""
-    if is_board(runner.spec) and runner.expects_speed:
+    if runner.spec.players > 1 and is_board(runner.spec) and runner.expects_speed:
         return policy_of(layout_for("alphazero", runner, None, None, None))
     return layout_for("ppo", runner, None, None, None) if runner.spec.players == 1 else None
 
