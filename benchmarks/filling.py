@@ -10,7 +10,7 @@ GAMES = 1000
 ROWS = (
     (10, "wins", 0.999 * GAMES, 3, range(5), 20),
     (20, "wins", 0.99 * GAMES, 60, range(1), 300),
-    (21, "mean", 420, 60, range(1), 300),
+    (21, "mean", 420, 45, range(1), 300),
 )
 
 

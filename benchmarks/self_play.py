@@ -8,7 +8,7 @@ import outplay as op
 
 sys.path.append(str(ROOT / "tests"))
 SEEDS = range(10)
-BUDGETS = {"q": (0.2, 0.5, 3), "td": (3, 6, 30), "dqn": (3, 30)}  # Each is tried until every seed passes.
+BUDGETS = {"q": (0.2, 0.5, 3), "td": (3, 6, 30), "dqn": (3, 10, 30)}  # Each is tried until every seed passes.
 
 
 def measure():

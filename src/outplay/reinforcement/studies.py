@@ -1,25 +1,23 @@
 """What the trainers of a `Guide` share: a replay, a student, and saving them."""
 
 import abc
-from typing import Any, ClassVar
+from typing import Any
 
 from outplay.engine.opposition import Opposition
 from outplay.engine.runner import Runner
-from outplay.game import Game, Spec
+from outplay.game import Game
 from outplay.native.primitives import Floats
 from outplay.networks.descent import State
 from outplay.networks.guide import Guide
-from outplay.networks.layout import Layout
 from outplay.reinforcement.replay import Replay
 from outplay.reinforcement.student import Student
+from outplay.reinforcement.suited import Suited
 from outplay.search.symmetries import require_true, symmetries_of
 from outplay.seeds import Purpose, generator
 
 
-class Studies(abc.ABC):
+class Studies(Suited, abc.ABC):
     """A trainer. `weights` are what it has learned so far, as an agent takes them."""
-
-    Settings: ClassVar[Any]
 
     def __init__(self, opposition: Opposition, settings: Any, seed: int, start: Floats | None, guide: Guide) -> None:
         self.runner, self.brake = opposition.runner, opposition.brake
@@ -40,24 +38,8 @@ class Studies(abc.ABC):
         self.weights = self.student.averaged(0)
 
     @classmethod
-    def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
-        return {}
-
-    @classmethod
-    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
-        return {}
-
-    @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
-        return {}
-
-    @classmethod
     def defaults_from_play(cls, runner: Runner) -> dict[str, Any]:
         return {}
-
-    @classmethod
-    def mixes(cls, spec: Spec) -> bool:
-        return False
 
     @staticmethod
     def require_fit(game: Game) -> None:

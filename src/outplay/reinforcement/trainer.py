@@ -3,18 +3,17 @@
 import abc
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from outplay.engine.opposition import Opposition
-from outplay.game import Spec
 from outplay.native.primitives import Floats
-from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement import acting
 from outplay.reinforcement.actors import Actors, State
 from outplay.reinforcement.record import Record
+from outplay.reinforcement.suited import Suited
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 
@@ -40,11 +39,8 @@ class ExploringSettings(ReinforcementSettings):
     exploration_steps: int = setting(30_000, "The moves after which that chance is half way there.", 1)
 
 
-class Reinforcement(abc.ABC):
+class Reinforcement(Suited, abc.ABC):
     """A trainer. Its schedules follow the number of moves played, and never the budget."""
-
-    Settings: ClassVar[Any]
-    samples: ClassVar[bool] = False  # Whether it explores by sampling from its policy.
 
     def __init__(self, opposition: Opposition, settings: Any, seed: int, ticks_kept: int | None = None) -> None:
         self.opposition, self.settings, self.seed, self.spec = opposition, settings, seed, opposition.runner.spec
@@ -59,25 +55,6 @@ class Reinforcement(abc.ABC):
         self._least_games = _LEAST_GAMES * (9 if by_torch else 3 if is_slow else 1)
         self._weights_for_a_move = _WEIGHTS_FOR_A_MOVE * (32 if by_torch or is_slow else 1)
         self.parts: dict[str, Any] = {"actors": self.actors}  # All that has a state to save.
-
-    @classmethod
-    def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
-        """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
-        return {}
-
-    @classmethod
-    def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
-        return {}
-
-    @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
-        """Likewise for a kind of game. These outrank the layout's."""
-        return {}
-
-    @classmethod
-    def mixes(cls, spec: Spec) -> bool:
-        """Whether its agent samples moves. Among others, a player with secrets may have to be unpredictable."""
-        return cls.samples and spec.hidden and spec.players > 1
 
     def is_off_policy(self) -> bool:
         """Whether it learns the value of best play, however it has played."""
