@@ -6,6 +6,7 @@ import outplay as op
 from outplay.engine.match import Match, RandomPlayer
 from outplay.engine.rollouts import Rollouts
 from outplay.engine.runner import Runner
+from outplay.native.kernel import Kernel
 from outplay.runs.scores import _half_interval
 
 
@@ -61,3 +62,11 @@ def test_the_shared_games_have_their_known_scores():
             return int(match.observation[3] * 100 - match.observation[1] * 5 > 8)
 
     assert op.evaluate(Script(), shared("games", "flappy.py"), games=5).mean == 49
+
+
+def test_preparing_leaves_an_uncompiled_game_nothing_to_compile(monkeypatch):
+    layout = op.Dense((4, 3, 2))
+    rollouts = Rollouts(Runner(op.make_game("cartpole"), compiled=False), layout)
+    rollouts.prepare()
+    monkeypatch.setattr(Kernel, "_machine_code", None)
+    assert rollouts.play(np.zeros(layout.weights, np.float32), np.zeros((2, 1), int), np.arange(2)).steps.min() > 5

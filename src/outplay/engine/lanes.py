@@ -118,7 +118,7 @@ def play(
                 lanes.seat[lane] = seat
             live += job != IDLE
             thinkers += lanes.network[lane] != RANDOM
-        if thinkers:
+        if thinkers or turn == 1:  # So that an empty batch compiles `think`, where the rest runs in Python.
             clear(lanes.units, (LANES - 1) * LANE_STEP + (INPUTS - 1) * UNIT_STEP + 1)
             for lane in range(LANES):
                 if lanes.network[lane] != RANDOM:
