@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from outplay.engine.margins import margin_among
 from outplay.engine.match import Match, Player, RandomPlayer
 from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake
@@ -60,12 +61,14 @@ class Teaching:
         if isinstance(teacher, Searcher):
             row = known.row_of(keys_of(match.observation.reshape(1, -1), _policy(match, [])[None])[0])
             if row != ABSENT:
-                return known.rows.policies[row].copy(), _margins(match.scores)[match.player] + known.rows.values[row, 0]
+                return known.rows.policies[row].copy(), margin_among(match.scores, match.player) + known.rows.values[
+                    row, 0
+                ]
             best, value = _searched(teacher, match)
         elif isinstance(teacher, Agent) and teacher.method in _RATE_BY_VALUE:
             ratings = np.where(match.legal, teacher.ratings(match), -np.inf)
             best = np.flatnonzero(ratings >= ratings.max() - _TIE).tolist()
-            value = _margins(match.scores)[match.player] + float(ratings.max())
+            value = margin_among(match.scores, match.player) + float(ratings.max())
         else:
             best, value = [teacher.choose(match)], math.nan
         return _policy(match, best), value
@@ -126,4 +129,4 @@ def _policy(match: Match, best: Sequence[int]) -> Floats:
 
 
 def _margins(scores: Any) -> Any:
-    return scores - (scores.sum() - scores) / max(len(scores) - 1, 1)
+    return np.array([margin_among(scores, seat) for seat in range(len(scores))])

@@ -81,8 +81,7 @@ class AlphaBeta(Deepening):
             except _Chance:
                 self._stand_in = Expectimax(
                     1, depth=self.settings.depth, seconds=self.settings.seconds, value=self.value
-                )
-                self._stand_in._cancelled = self._cancelled
+                ).serving(self)
         return self._stand_in.analyse(match, detailed)
 
     def _start(self, machine: Machine, position: Game, match: Match) -> None:

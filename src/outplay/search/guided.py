@@ -10,11 +10,10 @@ from outplay.native.linker import constant
 from outplay.native.primitives import Floats, Ints, peek
 from outplay.networks.guide import Guide
 from outplay.networks.layout import OUTPUTS
-from outplay.resources import require_memory
 from outplay.search import puct, tree
 from outplay.search.guidance import ASKING, Mind, answer, ask, tree_toolkit_for
 from outplay.search.keys import key_bindings
-from outplay.search.mcts import MCTS, MOST_SIMULATIONS, Tree
+from outplay.search.mcts import MCTS, MOST_SIMULATIONS, Tree, nodes_in
 from outplay.search.puct import find_leaf, take_answer
 from outplay.search.searcher import DONE, STOP
 from outplay.search.symmetries import symmetries_of
@@ -58,9 +57,7 @@ class Guided(MCTS):
     def _set_up(self, machine: Machine) -> None:
         settings, spec = self.settings, machine.spec
         budget, symmetries = settings.simulations or MOST_SIMULATIONS, symmetries_of(machine.game)
-        require_memory(settings.memory * 2**20, "The search's tree", "Lower its memory setting.")
-        fits = int(settings.memory * 2**20 / (puct.NODE.itemsize + tree.OUTCOME.itemsize // tree.NODES_FOR_AN_OUTCOME))
-        room = max(min(fits, 4 * puct.room_for(budget, spec)), puct.room_for(1, spec))
+        room = max(min(nodes_in(settings.memory, puct.NODE), 4 * puct.room_for(budget, spec)), puct.room_for(1, spec))
         views = min(settings.views, len(symmetries.inputs))
         mind = Mind(self.guide, views)
         mind.load(self.weights)

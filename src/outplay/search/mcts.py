@@ -44,13 +44,7 @@ class MCTS(Searcher):
     def _set_up(self, machine: Machine) -> None:
         budget = self.settings.simulations or MOST_SIMULATIONS
         count = max(min(self.threads, budget // _LEAST_FOR_A_THREAD), 1) if machine.compiled else 1
-        require_memory(self.settings.memory * 2**20, "The search's tree", "Lower its memory setting.")
-        fits = int(
-            self.settings.memory
-            * 2**20
-            / count
-            / (tree.NODE.itemsize + tree.OUTCOME.itemsize // tree.NODES_FOR_AN_OUTCOME)
-        )
+        fits = nodes_in(self.settings.memory, tree.NODE) // count
         room = max(min(fits, 8 * budget * (machine.spec.actions + 1)), 2 * machine.spec.actions + 4)
         kernel = search_kernel(machine, uct.simulate)
         fields = tree.work_fields(machine.spec)
@@ -95,6 +89,12 @@ class MCTS(Searcher):
         if detailed:
             found.values, found.line = dict(sorted(values.items())), self._trees[0].line(action)
         return found
+
+
+def nodes_in(megabytes: float, node: np.dtype[Any]) -> int:
+    """How many fit, each with its share of the table of outcomes."""
+    require_memory(megabytes * 2**20, "The search's tree", "Lower its memory setting.")
+    return int(megabytes * 2**20 / (node.itemsize + tree.OUTCOME.itemsize // tree.NODES_FOR_AN_OUTCOME))
 
 
 class Tree:

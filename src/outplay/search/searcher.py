@@ -57,11 +57,8 @@ class Searcher(abc.ABC):
     deterministic = True  # Whether it always answers a position with the same move.
 
     def __init__(self, threads: int | None = None, **settings: Any) -> None:
-        self.settings, self.threads, self._given = (
-            make_settings(self.Settings, settings),
-            thread_count(threads),
-            settings,
-        )
+        self.settings, self._given = make_settings(self.Settings, settings), settings
+        self.threads = thread_count(threads)
         self.control = aligned_zeros(8, np.int64)
         self.on_progress: Callable[[], None] = lambda: None
         self._pool = concurrent.futures.ThreadPoolExecutor(self.threads, "outplay")
@@ -79,6 +76,11 @@ class Searcher(abc.ABC):
     def cancel(self) -> None:
         """From any thread: end this search and all later ones with `Cancelled`."""
         self._cancelled.set()
+
+    def serving(self, other: Searcher) -> Self:
+        """This player, from now on cancelled whenever `other` is."""
+        self._cancelled = other._cancelled
+        return self
 
     def choose(self, match: Match) -> int:
         self.prepare(match.runner)

@@ -6,6 +6,7 @@ from typing import Any
 from outplay.engine import operations
 from outplay.engine import slots as game_slots
 from outplay.engine.machine import Toolkit
+from outplay.engine.margins import margin_among
 from outplay.errors import OutplayError
 from outplay.game import Game, spec_of
 from outplay.search import slots
@@ -73,11 +74,7 @@ def search_actions(game: Any, into: Any, first: int) -> int:
 
 
 def _margin(game: Game, seat: int) -> float:
-    players = len(game.score)
-    own = float(game.score[seat])
-    if players <= 2:
-        return own - float(game.score[1 - seat]) if players == 2 else own
-    return own - (float(sum(game.score)) - own) / (players - 1)
+    return float(margin_among(game.score, seat))
 
 
 def heuristic(game: Any, seat: int) -> float:

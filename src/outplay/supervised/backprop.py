@@ -19,7 +19,6 @@ from outplay.settings import setting
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.method import Arrays, Lesson, NetworkMethod, Picture, Problem
 
-_SMALL = 5000  # Examples.
 _STEPS_AT_ONCE = 8  # Their examples are fetched together, and the running mean then takes in the weights.
 
 
@@ -54,18 +53,14 @@ class Backpropagation(NetworkMethod):
 
     @classmethod
     def usual_hidden(cls, problem: Problem) -> tuple[int, ...]:
-        return (256, 128) if problem.examples > _SMALL or problem.picture else (64, 64)
+        return (256, 128) if problem.picture or not problem.is_small else (64, 64)
 
     @classmethod
     def defaults(cls, problem: Problem, layout: Layout) -> dict[str, Any]:
         shift = {"shift": min(problem.picture[1:]) // 14} if problem.picture else {}
-        if problem.examples > _SMALL:
+        if not problem.is_small:
             return shift
         return shift | {"batch": 32, "steps": min(max(problem.examples // 8, 64), 256), "decay": 0.1, "jitter": 0.1}
-
-    @classmethod
-    def usual_iterations(cls, problem: Problem) -> int | None:
-        return 40 if problem.examples <= _SMALL else None
 
     def iterate(self, lesson: Lesson, iteration: int) -> tuple[float, int]:
         settings, rng = self.settings, generator(self._seed, Purpose.BATCHES, iteration)

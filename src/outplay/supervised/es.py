@@ -11,7 +11,7 @@ from outplay.native.primitives import Floats
 from outplay.networks.layout import Layout
 from outplay.networks.low_rank import LowRankPopulation
 from outplay.settings import setting
-from outplay.supervised.evolving import SMALL, UNITS_IN_A_CHUNK, Evolving
+from outplay.supervised.evolving import UNITS_IN_A_CHUNK, Evolving
 from outplay.supervised.method import Problem
 
 
@@ -36,7 +36,7 @@ class StrategyClassifier(Evolving):
 
     @classmethod
     def defaults(cls, problem: Problem, layout: Layout) -> dict[str, Any]:
-        if problem.examples <= SMALL:
+        if problem.is_small:
             return {"population": 128, "batch": 128, "noise": 0.02, "rate": 0.02, "decay": 0.02, "averaging": 0.98}
         pace = {"batch": 512, "generations": 100, "averaging": 0.998, "annealing": 0.9997}
         return pace | {"noise": 0.01, "rate": 0.006, "decay": 0.005}

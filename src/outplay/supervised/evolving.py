@@ -13,7 +13,6 @@ from outplay.seeds import Purpose, generator
 from outplay.supervised.chunks import Chunks
 from outplay.supervised.method import Arrays, Lesson, NetworkMethod, Problem
 
-SMALL = 5000  # Examples.
 UNITS_IN_A_CHUNK = 200_000  # In a layer. They stay in the cache.
 
 
@@ -32,10 +31,6 @@ class Evolving(NetworkMethod):
     def usual_hidden(cls, problem: Problem) -> tuple[int, ...]:
         """Patches are a hidden layer already, and fewer weights evolve faster."""
         return () if problem.features == "patches" else (16,)
-
-    @classmethod
-    def usual_iterations(cls, problem: Problem) -> int | None:
-        return 40 if problem.examples <= SMALL else None
 
     def iterate(self, lesson: Lesson, iteration: int) -> tuple[float, int]:
         settings, rng, correct = self.settings, generator(self._seed, Purpose.BATCHES, iteration), 0.0

@@ -16,7 +16,7 @@ from outplay.supervised.chunks import Chunks
 from outplay.supervised.method import Arrays, Lesson, Method, Problem
 
 _EXAMPLES_TO_CHECK = 500
-_MANY_PIXELS, _MANY_EXAMPLES = 200, 5000
+_MANY_PIXELS = 200
 
 
 class Fitting(Method):
@@ -57,7 +57,7 @@ class Fitting(Method):
 
 def features_for_distances(problem: Problem) -> tuple[str, int | None]:
     """Distances between many large pictures are slow to find, and mostly lie in their first components."""
-    is_large = problem.picture and problem.inputs > _MANY_PIXELS and problem.examples > _MANY_EXAMPLES
+    is_large = problem.picture and problem.inputs > _MANY_PIXELS and not problem.is_small
     return "pca" if is_large else "none", None
 
 

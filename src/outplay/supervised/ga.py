@@ -14,7 +14,7 @@ from outplay.networks.layout import Layout
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 from outplay.supervised.chunks import Chunks
-from outplay.supervised.evolving import SMALL, UNITS_IN_A_CHUNK, Evolving
+from outplay.supervised.evolving import UNITS_IN_A_CHUNK, Evolving
 from outplay.supervised.method import Problem
 
 _WEIGHTS_IN_A_CHUNK = 500_000
@@ -42,7 +42,7 @@ class GeneticClassifier(Evolving):
     def defaults(cls, problem: Problem, layout: Layout) -> dict[str, Any]:
         size = min(0.2, 3 / layout.weights**0.5)
         sizes = {"weight_mutation": round(size, 4), "bias_mutation": round(size, 4), "initial_size": 1}
-        batch = {"batch": 128} if problem.examples <= SMALL else {"batch": 512, "generations": 40}
+        batch = {"batch": 128} if problem.is_small else {"batch": 512, "generations": 40}
         return {"population": 100, "parents": 0.2, "annealing": 0.998, "annealing_floor": 0.2} | sizes | batch
 
     def _start(self) -> Floats:

@@ -29,6 +29,10 @@ class Problem:
     picture: Picture | None = None
     features: str = "none"
 
+    @property
+    def is_small(self) -> bool:
+        return self.examples <= 5000
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -104,6 +108,10 @@ class Method(abc.ABC):
 
 class NetworkMethod(Method):
     """Its model is a network's weights."""
+
+    @classmethod
+    def usual_iterations(cls, problem: Problem) -> int | None:
+        return 40 if problem.is_small else None
 
     @staticmethod
     def probabilities(model: Arrays, layout: Layout, inputs: Floats, classes: int) -> Floats:

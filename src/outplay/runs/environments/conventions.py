@@ -25,12 +25,6 @@ def next_seed(seed: int) -> int:
     return Rng(seed ^ SEQUEL).integers(SEEDS)
 
 
-def margin(scores: list[float], seat: int) -> float:
-    """A seat's score, less the mean of the others'."""
-    others = sum(score for other, score in enumerate(scores) if other != seat)
-    return scores[seat] - others / max(len(scores) - 1, 1)
-
-
 def ending(match: Match) -> tuple[bool, bool]:
     """Whether the game has terminated, and whether it was truncated."""
     if not match.finished:

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from outplay.engine.margins import margin_among
 from outplay.engine.match import Match, Player
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
@@ -65,7 +66,7 @@ class GameEnv(gymnasium.Env[Observation, Any]):
             raise OutplayError(conventions.NOT_STARTED)
         illegal = conventions.play(match, action, self._illegal)
         self._let_others_play()
-        before, self._margin = self._margin, conventions.margin(match.scores.tolist(), self._seat)
+        before, self._margin = self._margin, margin_among(match.scores.tolist(), self._seat)
         return self._seen.copy(), self._margin - before, *conventions.ending(match), self._info(illegal)
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from outplay.engine.lanes import CUT_SHORT, DICE, ending_of
+from outplay.engine.margins import margin_among
 from outplay.engine.operations import STUCK
 from outplay.engine.slots import (
     ACTIONS,
@@ -32,11 +33,12 @@ NEVER_TO_MOVE = -1
 
 
 def step_all(
-    start: Any, games: Any, rngs: Any, scratch: Any, table: Ints, margins: Any, seen: Floats, masks: Any
+    start: Any, games: Any, rngs: Any, scratch: Any, table: Ints, scores: Any, margins: Any, seen: Floats, masks: Any
 ) -> int:
     """Carry out each game's command. Gives the most turns of any game, or NEVER_TO_MOVE.
 
     `rngs` has each game's stream, then each game's for its random players. `seen` is the observations end to end.
+    `scores` is room for one game's.
     """
     count, most_turns = len(margins), 0
     for index in range(count):
@@ -48,7 +50,9 @@ def step_all(
             table[MOVES, index] += 1
             table[TURNS, index] += 1
             _let_others_play(games[index], rng, dice, scratch, table, masks, index)
-            margins[index] = _margin(games[index], table[SEAT, index], scratch)
+            for seat in range(PLAYERS):
+                scores[seat] = score(games[index], seat, scratch)
+            margins[index] = margin_among(scores, table[SEAT, index])
         elif command != WAIT:
             if not _deal(start, games, rng, dice, scratch, table, masks, index):
                 return NEVER_TO_MOVE
@@ -117,11 +121,3 @@ def _nth_legal(masks: Any, index: int, skipped: int) -> int:
         if skipped < 0:
             return action
     return 0
-
-
-def _margin(game: Any, seat: int, scratch: Any) -> float:
-    others = 0.0
-    for other in range(PLAYERS):
-        if other != seat:
-            others += score(game, other, scratch)
-    return score(game, seat, scratch) - others / max(PLAYERS - 1, 1)

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from outplay.engine.margins import margin_among
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
@@ -74,7 +75,7 @@ class TurnsEnv(AECEnv):  # type: ignore[misc]
         mover = self.agent_selection
         self.infos[mover] = {"illegal_action": conventions.play(self._match, action, self._illegal)}
         scores, before = self._match.scores.tolist(), self._margins
-        self._margins = {agent: conventions.margin(scores, seat) for agent, seat in self._seats.items()}
+        self._margins = {agent: margin_among(scores, seat) for agent, seat in self._seats.items()}
         self.rewards = {agent: self._margins[agent] - before[agent] for agent in self.agents}
         self._cumulative_rewards[mover] = 0.0
         self._accumulate_rewards()

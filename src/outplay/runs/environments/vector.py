@@ -118,7 +118,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _move_to(self, machine: Machine) -> None:
         memory = machine.start, machine.games(self.num_envs), machine.streams(2 * self.num_envs), machine.scratch()
-        arrays = self._table, self._margins, self._seen.reshape(-1), self._masks
+        arrays = self._table, np.zeros(machine.spec.players), self._margins, self._seen.reshape(-1), self._masks
         self._call, self._machine = machine.kernel(stepping.step_all)(*memory, *arrays), machine
         if self._started:
             self._table[SEED], turns = self._seeds_and_turns

@@ -1,80 +1,16 @@
-"""Pac-Man."""
+"""The rules of Pac-Man, and what he senses."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 import outplay as op
 from outplay.bits import count, trailing_zeros
-from outplay.maps import Map, read_map
+from outplay.games.pacman.drawing import draw_position
+from outplay.games.pacman.maze import FAR, LEGEND, MAZES, NOWHERE, POWER_POINTS, WAYS, Maze
+from outplay.maps import read_map
 
-MAZES = {
-    "medium": """
-        #####################
-        #.....#.......#....o#
-        #.###.#.#####.#.###.#
-        #...#...........#...#
-        ###.#.####-####.#.###
-        _.....#  G G  #....._
-        ###.#.#########.#.###
-        #...#.....F.....#...#
-        #.###.#.#####.#.###.#
-        #o....#...P...#.....#
-        #####################
-    """,
-    "arcade": """
-        ############################
-        #o.......##......##.......o#
-        #.##.###.##.####.##.###.##.#
-        #.##.###.##.####.##.###.##.#
-        #.##.###....####....###.##.#
-        #.##.###.##.####.##.###.##.#
-        #........##......##........#
-        ####.######.####.######.####
-        ####.######.####.######.####
-        _   ........####........   _
-        ####.###.##########.###.####
-        ####.###.##########.###.####
-        #....###            ###....#
-        #.###### ####--#### ######.#
-        #.###### #        # ######.#
-        #....... # G GG G # .......#
-        #.##.### #        # ###.##.#
-        #.##.### ########## ###.##.#
-        #.##.###     F      ###.##.#
-        #.##.###.##.####.##.###.##.#
-        #.##.....##.####.##.....##.#
-        #.##.######.####.######.##.#
-        _....######..P ..######...._
-        ####.######.####.######.####
-        ####.######.####.######.####
-        #...........####...........#
-        #.#####.###.####.###.#####.#
-        #.#####.###.####.###.#####.#
-        #.#####.###.####.###.#####.#
-        #o........................o#
-        ############################
-    """,
-}
-LEGEND = {
-    "#": "wall",
-    ".": "pellet",
-    "o": "power pellet",
-    " ": "floor",
-    "_": "floor at the edge",
-    "-": "ghosts' door",
-    "P": "Pac-Man",
-    "G": "ghost",
-    "F": "fruit",
-}
-MOST_CELLS, MOST_GHOSTS, MOST_POWER_PELLETS = 1000, 8, 16
-
-WAYS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # Clockwise from up, so `way ^ 2` is the opposite.
-NOWHERE = 4  # A fifth way, which leads from each cell to itself.
-FAR = 255  # The length of a route that does not exist. Every bit is set, so `length | FAR` hides a target.
-
-PELLET_POINTS, POWER_POINTS, FRUIT_POINTS, GHOST_POINTS, DEATH_POINTS, LEAST_BONUS = 10, 50, 100, 200, -500, 500
+FRUIT_POINTS, GHOST_POINTS, DEATH_POINTS, LEAST_BONUS = 100, 200, -500, 500
 FRUIT_MOVES, REST_MOVES, SCATTER_MOVES, CYCLE_MOVES = 50, 10, 40, 160
 WHIM = 0.1  # How often a chasing ghost turns at random. Without it, one memorised route would win every game.
 
@@ -82,78 +18,6 @@ WAY_NAMES = "open,back,pellet,power,fruit,ghost,ghost coming,2nd ghost,2nd comin
 SHARED_NAMES = "x,y,power left,fruit left,pellets left,scatter left".split(",")
 WAY_SENSES, SHARED_SENSES = len(WAY_NAMES), len(SHARED_NAMES)
 WALLS, PELLETS, POWER_PELLETS, FRUIT, PACMAN, HUNTERS, PREY = range(7)
-BLACK = "#05060f"
-GHOST_COLORS = ("#ff4d4d", "#ffa6e0", "#4de1ff", "#ffb04d")
-
-
-class Maze:
-    """What never changes. Cells that are not walls are numbered in reading order.
-
-    Attributes:
-        steps: For each cell and way, where Pac-Man arrives. A way that is shut leaves him in the same cell.
-        ghost_steps: The same for a ghost, which can leave its house but not enter it.
-        routes: For each cell, way and target, the fewest moves that start that way and never return to the cell.
-        junctions: For each cell and way, the fewest such moves to a cell with three exits or more.
-    """
-
-    def __init__(self, plan: Map) -> None:
-        places = plan.find(".o _-PGF")
-        if len(places) > MOST_CELLS:
-            raise plan.fault(f"{len(places):,} cells are not walls, and the limit is {MOST_CELLS:,}.")
-        number = {place: cell for cell, place in enumerate(places)}
-        self.height, self.width = plan.cells.shape
-        self.rows, self.columns = np.array(places, np.int64).reshape(-1, 2).T.copy()
-        self.walls = (plan.cells == "#").astype(np.float32)
-        (self.start,) = (number[place] for place in plan.require("P", LEGEND["P"], 1, 1))
-        self.homes = tuple(number[place] for place in plan.require("G", LEGEND["G"], 0, MOST_GHOSTS))
-        self.powers = tuple(number[place] for place in plan.require("o", LEGEND["o"], 0, MOST_POWER_PELLETS))
-        self.fruits = tuple(number[place] for place in plan.require("F", LEGEND["F"], 0, 1))
-        self.doors = tuple(number[place] for place in plan.find("-"))
-        self.points = np.select([plan.cells == ".", plan.cells == "o"], [PELLET_POINTS, POWER_POINTS])[self.walls == 0]
-        if not self.points.any():
-            raise plan.fault("there is no '.' (pellet) to eat. Add one.")
-
-        cells = np.arange(len(places))[:, None]
-        beside = np.array(
-            [
-                [number.get(((y + dy) % self.height, (x + dx) % self.width), cell) for dx, dy in (*WAYS, (0, 0))]
-                for cell, (y, x) in enumerate(places)
-            ]
-        )
-        self.steps = np.where(np.isin(beside, self.doors) | np.isin(cells, self.doors), cells, beside)
-        outside = distances(self.steps, cells == self.start) < FAR
-        depth = distances(beside, outside)
-        self.ghost_steps = np.where(outside, self.steps, np.where(depth[beside, 0] < depth, beside, cells))
-        self.exits = (self.ghost_steps != cells) @ (1 << np.arange(5))  # A bit for each way that a ghost may take.
-        for cell in (*np.flatnonzero(self.points), *self.fruits):
-            if not outside[cell]:
-                raise plan.fault("Pac-Man cannot reach this cell. Open a way to it.", *places[cell])
-        for cell in self.homes:
-            if not self.exits[cell]:
-                raise plan.fault("this ghost is walled in. Give it a door, '-'.", *places[cell])
-
-        origins = cells.repeat(4)
-        lengths = distances(self.ghost_steps, cells == self.steps[:, :4].ravel(), shut=cells == origins)
-        self.routes = (
-            np.where(lengths == FAR, FAR, np.minimum(lengths, FAR - 2) + 1).T.reshape(len(cells), 4, -1).copy()
-        )
-        is_junction = outside[:, 0] & ((self.steps != cells).sum(1) >= 3)
-        self.junctions = self.routes.min(2, initial=FAR, where=is_junction)
-        # Logarithmic, so that near things stand out and far ones can still be told apart.
-        horizon = int(self.routes.max(initial=1, where=self.routes < FAR)) + 1
-        self.nearness = (1 - np.log(np.arange(FAR + 1).clip(1, horizon)) / np.log(horizon)).astype(np.float32)
-
-
-def distances(steps: NDArray[Any], goals: NDArray[np.bool_], shut: Any = False) -> NDArray[np.uint8]:
-    """A breadth-first search for each column of `goals`: the moves from every cell to a goal, avoiding `shut` cells."""
-    frontier = goals & ~np.asarray(shut)
-    lengths, unseen, length = np.full(goals.shape, FAR, np.uint8), ~(goals | shut), 0
-    while frontier.any():
-        lengths[frontier] = min(length, FAR - 1)
-        frontier = frontier[steps.T].any(0) & unseen
-        unseen ^= frontier
-        length += 1
-    return lengths
 
 
 class PacMan(op.Game):
@@ -350,33 +214,8 @@ class PacMan(op.Game):
             out[plane, rows[ghost.cell], columns[ghost.cell]] = strength
 
     def draw(self, canvas: op.Canvas) -> None:
-        canvas.size(self.maze.width, self.maze.height, BLACK)
-        for x, y, across, down in wall_runs(self.maze.walls):
-            canvas.rect(x + 0.2, y + 0.2, across - 0.4, down - 0.4, "#1f35a8", 0.3)
-        for cell in range(len(self.eaten)):
-            x, y = self.place(cell)
-            if cell in self.maze.doors:
-                canvas.rect(x, y + 0.4, 1, 0.2, "#b08bb8")
-            elif not self.eaten[cell]:
-                is_power = cell in self.maze.powers
-                canvas.circle(x + 0.5, y + 0.5, 0.3 if is_power else 0.11, "white" if is_power else "#d9b99b")
-            elif self.fruit_left and cell in self.maze.fruits:
-                canvas.circle(x + 0.5, y + 0.5, 0.34, "#5ce08a")
-        x, y = self.place(self.cell)
-        dx, dy = self.heading()
-        canvas.rect(x + 0.4, y + 0.4, 0.2, 0.2, "#ffe433")  # Hidden in an image, but it fills a terminal's cell.
-        canvas.circle(x + 0.5, y + 0.5, 0.46, "#ffe433")
-        for out in 0.05, 0.12, 0.2, 0.27:  # Growing discs make a wedge for the mouth.
-            canvas.circle(x + 0.5 + out * dx, y + 0.5 + out * dy, 0.8 * out, BLACK)
-        for number, ghost in enumerate(self.ghosts):
-            x, y = self.place(ghost.cell)
-            blinking = self.power_left < 10 and self.power_left & 2
-            color = GHOST_COLORS[number % 4] if not ghost.fleeing else "#dfe6ff" if blinking else "#5c7cff"
-            canvas.rect(x + 0.06, y + 0.48, 0.88, 0.46, color)
-            canvas.circle(x + 0.5, y + 0.48, 0.44, color)
-            for eye in 0.33, 0.67:
-                canvas.circle(x + eye, y + 0.42, 0.1, BLACK)
-        canvas.tick(WAYS.index((dx, dy)), 6)
+        draw_position(self, canvas)
+        canvas.tick(WAYS.index(self.heading()), 6)
         if self.view == "grid":
             canvas.inputs(("walls", "pellets", "power pellets", "fruit", "Pac-Man", "hunters", "prey"))
         else:
@@ -390,16 +229,6 @@ class Ghost:
     def __init__(self, home: int, resting: int) -> None:
         self.home = self.cell = home
         self.came_from, self.resting, self.fleeing = NOWHERE, resting, False
-
-
-def wall_runs(walls: NDArray[Any]) -> list[tuple[int, int, int, int]]:
-    """Boxes that cover the walls: each row's unbroken stretches, and each column's."""
-
-    def stretches(lines: NDArray[Any]) -> list[list[int]]:
-        return np.argwhere(np.diff(lines, axis=1, prepend=0, append=0)).reshape(-1, 4).tolist()
-
-    across = [(x, y, end - x, 1) for y, x, _, end in stretches(walls)]
-    return across + [(x, y, 1, end - y) for x, y, _, end in stretches(walls.T) if end - y > 1]
 
 
 def squared_distance(first: tuple[int, int], second: tuple[int, int]) -> int:
