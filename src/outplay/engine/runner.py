@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
+from outplay.engine import watchdog
 from outplay.engine.interpreted import InterpretedMachine
 from outplay.engine.machine import Machine, Toolkit
 from outplay.engine.operations import PLAYING
@@ -20,6 +21,7 @@ class Runner:
 
     def __init__(self, game: Game, compiled: bool = True, quiet: bool = False, toolkit: Toolkit | None = None) -> None:
         self.game, self.spec = game, spec_of(game)
+        watchdog.watch(game)
         self.refusal: Uncompilable | None = None
         self._quiet, self._lock = quiet, threading.Lock()
         self._toolkit = toolkit or Toolkit(PLAYING)
