@@ -45,5 +45,5 @@ def test_a_missing_library_is_named_with_its_install_command(module, monkeypatch
     if module == "cv2":
         request.getfixturevalue("emulator")
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(op.OutplayError, match=rf'needs {module}.*pip install "\.\[atari\]"'):
+    with pytest.raises(op.OutplayError, match=rf'needs {module}.*pip install "outplay\[atari\]"'):
         op.make_game("gym:ALE/Pong-v5")

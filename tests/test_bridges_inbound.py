@@ -279,5 +279,5 @@ def test_bad_input_is_refused(name, rules, message):
 def test_a_missing_library_names_its_extra(monkeypatch, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     for attempt in lambda: op.make_game(f"{extra}:anything"), lambda: getattr(op, f"to_{module}")("snake"):
-        with pytest.raises(op.OutplayError, match=rf'pip install "\.\[{extra}\]"'):
+        with pytest.raises(op.OutplayError, match=rf'pip install "outplay\[{extra}\]"'):
             attempt()

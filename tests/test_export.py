@@ -73,7 +73,7 @@ def test_what_a_format_cannot_hold_is_refused(monkeypatch):
     with pytest.raises(op.OutplayError, match="6 numbers, and js takes at most 5. Use onnx"):
         op.export(op.Agent(layout, np.ones(6), None, "ga"), "bot.js")
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(op.OutplayError, match=re.escape('pip install ".[onnx]"')):
+    with pytest.raises(op.OutplayError, match=re.escape('pip install "outplay[onnx]"')):
         op.export(op.Agent(layout, np.ones(6), None, "ga"), "bot.onnx")
 
 

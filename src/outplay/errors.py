@@ -40,6 +40,7 @@ class Uncompilable(GameError):
 def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> OutplayError:
     """The error for a name that is not among the known ones."""
     names = list(known)
+    name = name if len(name) <= 200 else f"{name[:200]}..."
     close = difflib.get_close_matches(name.lower(), names, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     shown = names if len(names) <= 40 else [*names[:10], f"and {len(names) - 10} more"]
@@ -53,5 +54,5 @@ def import_extra(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise OutplayError(
-            f'This needs {module}, which could not be imported ({error}). Run `pip install ".[{extra}]"`.'
+            f'This needs {module}, which could not be imported ({error}). Run `pip install "outplay[{extra}]"`.'
         ) from error
