@@ -1,8 +1,13 @@
-"""Writing a file so that a reader, or a crash, finds the old one or the new one and never a part."""
+"""Naming a file, and writing it so that a reader or a crash finds the old one or the new one, and never a part."""
 
 import os
 import uuid
 from pathlib import Path
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise on a name such as `~draft`."""
+    return Path(os.path.expanduser(path))
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -18,3 +23,9 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove what writers left when they were killed. None may be at work in the folder now."""
+    for draft in folder.rglob(f".*.{'[0-9a-f]' * 8}.tmp"):
+        draft.unlink()

@@ -60,7 +60,15 @@ def convert(what: str, value: Any, wanted: Any) -> Any:
     for kind in sorted(kinds, key=lambda kind: kind is str):
         try:
             return _converted(value, kind)
-        except ValueError, TypeError, SyntaxError, KeyError, OverflowError, RecursionError:
+        except (
+            ValueError,
+            TypeError,
+            SyntaxError,
+            KeyError,
+            OverflowError,
+            RecursionError,
+            MemoryError,
+        ):  # The last is the parser's.
             if choices := choices_of(kind):
                 if len(kinds) == 1:
                     raise unknown(f"{what.split()[-1]}", str(value), map(str, choices)) from None

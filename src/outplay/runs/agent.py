@@ -2,14 +2,15 @@
 
 import dataclasses
 import functools
+import math
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outplay.engine.match import Match, Player
 from outplay.engine.network_player import NetworkPlayer
 from outplay.errors import OutplayError
+from outplay.files import user_path
 from outplay.native.primitives import Floats
 from outplay.networks.guide import Guide
 from outplay.networks.layout import Layout, layout_from_json
@@ -18,6 +19,7 @@ from outplay.networks.network import Network
 from outplay.runs import archive
 from outplay.runs.identity import GameIdentity
 from outplay.runs.progress import run_card
+from outplay.runs.typed import typed
 from outplay.search.guided import Guided, GuidedSettings
 from outplay.settings import make_settings
 
@@ -109,18 +111,22 @@ class Agent(NetworkPlayer):
             "network": self.layout.to_json(),
             "mixed": self.mixed,
         } | ({"search": self.search} if isinstance(self.layout, Guide) else {})
-        archive.write(Path(path), "agent", description, {"weights": self.weights})
+        archive.write(user_path(path), "agent", description, {"weights": self.weights})
 
 
 def load(path: str | os.PathLike[str], network: Any = None) -> Agent:
     """The agent in a file, or in a run's folder. If it was trained with your own PyTorch module, give that too."""
-    file = Path(path).expanduser()
-    if file.is_dir() and not (file / AGENT_FILE).exists():
+    file = user_path(path)
+    if file.is_dir() and not os.path.exists(file / AGENT_FILE):
         raise OutplayError(f"There is no agent in {file}. Name one run's folder, or finish that run with --resume.")
     with archive.reading(file / AGENT_FILE if file.is_dir() else file, "agent") as (saved, arrays):
-        layout, game = whole_layout(saved["network"], network), saved["game"]
-        how = saved["method"], saved["mixed"], saved.get("search")
-        return Agent(layout, arrays["weights"], game and GameIdentity(**game), *how)
+        layout = typed(whole_layout(saved["network"], network))
+        game = None if saved["game"] is None else typed(GameIdentity(**saved["game"]))
+        if game and (math.prod(game.observation), len(game.actions)) != (layout.inputs, layout.outputs):
+            raise ValueError("its network does not fit its game")
+        how = typed((saved["method"], saved["mixed"], saved.get("search")), tuple[str, bool, dict[str, Any] | None])
+        make_settings(GuidedSettings, how[2] or {})
+        return Agent(layout, arrays["weights"], game, *how)
 
 
 def whole_layout(saved: dict[str, Any], module: Any) -> Layout:

@@ -1,11 +1,11 @@
 """What an exported file is to hold, for an agent or a classifier: its program, and what to tell its user."""
 
 import os
-from pathlib import Path
 from typing import NamedTuple
 
 import outplay
 from outplay.errors import OutplayError
+from outplay.files import user_path
 from outplay.networks.export.describing import describe
 from outplay.networks.export.program import Bot, Program
 from outplay.networks.table import Table
@@ -30,7 +30,7 @@ class Described(NamedTuple):
 
 def bot_from(source: Exportable) -> Described:
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = user_path(source)
         if (path / CLASSIFIER_FILE).is_file() or archive.kind_of(path) == "classifier":
             source = load_classifier(path)
     if isinstance(source, Classifier):

@@ -14,6 +14,7 @@ from typing import Any
 from outplay import games
 from outplay.engine.blame import is_users, summary, user_line
 from outplay.errors import GameError, OutplayError, unknown
+from outplay.files import user_path
 from outplay.game import Game, spec_of
 from outplay.runs.identity import GameIdentity
 from outplay.settings import convert
@@ -74,7 +75,7 @@ def game_class(source: GameSource) -> type[Game]:
     if not file.endswith(".py"):
         hint = f"For your file, write {text}.py." if Path(f"{text}.py").is_file() else _OTHER_FORMS
         raise unknown("game", text, built_in_names(), hint)
-    return _class_in(_run_file(Path(file).expanduser()), name, file)
+    return _class_in(_run_file(user_path(file)), name, file)
 
 
 def rule_parameters(kind: type[Game]) -> dict[str, tuple[Any, Any]]:

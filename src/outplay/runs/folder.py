@@ -6,7 +6,9 @@ import dataclasses
 import io
 import itertools
 import math
+import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +18,14 @@ import filelock
 import numpy as np
 
 from outplay.errors import OutplayError
-from outplay.files import write_atomically
+from outplay.files import remove_drafts, write_atomically
 from outplay.native.primitives import Floats
 from outplay.runs import archive
 from outplay.runs.budget import Budget
+from outplay.runs.typed import typed
 
 CHECKPOINT, HISTORY, CURVE, LOCK = "checkpoint.safetensors", "history.csv", "curve.png", ".lock"
+_DOORSTEP = ".doorstep"
 
 
 class Row(NamedTuple):
@@ -62,7 +66,10 @@ class Plan(Protocol):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """All that a run needs to go on. The arrays in it are never changed."""
+    """All that a run needs to go on. The arrays in it are never changed.
+
+    `edition` marks the version of the game in which the champion earned its score.
+    """
 
     plan: Plan
     budget: Budget
@@ -72,10 +79,11 @@ class Checkpoint:
     iteration: int = 0
     seconds: float = 0.0
     steps: int = 0
+    edition: int | None = None
 
 
 def require_run(path: Path) -> None:
-    if not (path / CHECKPOINT).is_file():
+    if not os.path.isfile(path / CHECKPOINT):
         raise OutplayError(f"There is no run to resume in {path}. Check the folder, or leave out resume to start one.")
 
 
@@ -83,19 +91,24 @@ def read_checkpoint(path: Path, read_plan: Callable[[dict[str, Any]], Plan]) -> 
     with archive.reading(path / CHECKPOINT, "checkpoint") as (saved, arrays):
         champion = Champion(arrays["champion/weights"], *saved["champion"]) if saved["iteration"] else no_champion()
         totals = saved["iteration"], saved["seconds"], saved["steps"]
+        if math.isnan(champion.score) or not all(0 <= n < 2**62 for n in (*totals, champion.games, champion.iteration)):
+            raise ValueError("its totals are not numbers that a run could reach")
         plan, budget = read_plan(saved["plan"]), Budget(**saved["budget"])
-        return Checkpoint(
-            plan, budget, champion, archive.section(arrays, "trainer"), archive.section(arrays, "judge"), *totals
-        )
+        states = archive.section(arrays, "trainer"), archive.section(arrays, "judge")
+        return typed(Checkpoint(plan, budget, champion, *states, *totals, saved.get("edition")))
 
 
 def read_history(path: Path) -> list[Row]:
-    """The rows of a run's history, as far as they are whole."""
-    rows = []
-    with contextlib.suppress(OSError, ValueError, TypeError, csv.Error), open(path / HISTORY, newline="") as file:
-        for cells in itertools.islice(csv.reader(file), 1, None):
-            rows.append(Row(*(kind(cell) for kind, cell in zip(Row.__annotations__.values(), cells, strict=True))))
-    return rows
+    """The rows of a run's history that are whole and in order, also after a spreadsheet has saved the file."""
+    rows = list[Row]()
+    with contextlib.suppress(OSError), open(path / HISTORY, encoding="utf-8-sig", errors="replace") as file:
+        for line in file:
+            cells = (line.replace(",", ".").replace(";", ",") if ";" in line else line).replace('"', "").split(",")
+            with contextlib.suppress(ValueError, OverflowError):
+                iteration, seconds, steps, training, challenger, champion = map(float, cells[: len(Row._fields)])
+                if 0 <= steps < 2**62 and math.isfinite(seconds) and 0 < iteration < 2**62:
+                    rows.append(Row(int(iteration), seconds, int(steps), training, challenger, champion))
+    return sorted({row.iteration: row for row in rows}.values())
 
 
 def no_champion() -> Champion:
@@ -103,7 +116,9 @@ def no_champion() -> Champion:
 
 
 def require_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(not entry.name.startswith(".") for entry in path.iterdir())):
+    with archive.writing(path):
+        is_used = path.exists() and (not path.is_dir() or any(name[0] != "." for name in os.listdir(path)))
+    if is_used:
         fix = "Add --resume to go on with it, or choose" if (path / CHECKPOINT).exists() else "Choose"
         raise OutplayError(f"{path} already exists, and nothing in it is overwritten. {fix} another --out.")
 
@@ -131,6 +146,8 @@ def locked(path: Path) -> Iterator[RunFolder]:
         except filelock.Timeout:
             raise OutplayError(f"Another run is using {path}. Wait for it, or choose another --out.") from None
     try:
+        with archive.writing(path):
+            remove_drafts(path)
         yield RunFolder(path)
     finally:
         lock.release()
@@ -139,26 +156,45 @@ def locked(path: Path) -> Iterator[RunFolder]:
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._rows_written = 0
+        self._written = 0, 0  # The history's rows, and its bytes.
+
+    def found(self, start: Checkpoint, move_in: Callable[[Path], None]) -> None:
+        """Begin a run. Until its checkpoint is there all is hidden, so a kill leaves an unused folder or a run."""
+        shutil.rmtree(self.path / _DOORSTEP, ignore_errors=True)
+        move_in(self.path / _DOORSTEP)
+        self._save_checkpoint(start)
+        self.finish_founding()
+
+    def finish_founding(self) -> None:
+        if (doorstep := self.path / _DOORSTEP).is_dir():
+            with archive.writing(self.path):
+                for file in list(doorstep.iterdir()):
+                    file.replace(self.path / file.name)
+                doorstep.rmdir()
 
     def start_history(self, iterations: int) -> list[Row]:
         """The rows up to the checkpoint. A run that was killed may have written more."""
-        rows = read_history(self.path)[:iterations]
+        rows = [row for row in read_history(self.path) if row.iteration <= iterations]
         with archive.writing(self.path / HISTORY):
-            write_atomically(self.path / HISTORY, _as_csv([Row._fields, *rows]), durable=False)
-        self._rows_written = len(rows)
+            write_atomically(self.path / HISTORY, text := _as_csv([Row._fields, *rows]), durable=False)
+        self._written = len(rows), len(text)
         return rows
 
     def save(self, checkpoint: Checkpoint, history: list[Row]) -> None:
+        rows, size = self._written
         with archive.writing(self.path / HISTORY), open(self.path / HISTORY, "ab") as file:
-            file.write(_as_csv(history[self._rows_written :]))
-        self._rows_written = len(history)
+            file.truncate(size := min(size, file.tell()))  # A save that failed may have left part of a row.
+            size += file.write(_as_csv(history[rows:]))
+        self._written = len(history), size
+        self._save_checkpoint(checkpoint)
+
+    def _save_checkpoint(self, checkpoint: Checkpoint) -> None:
         champion = checkpoint.champion
         description = {
             "plan": checkpoint.plan.to_json(),
             "budget": dataclasses.asdict(checkpoint.budget),
             "champion": list(champion[1:]) if champion.games else None,
-            **{name: getattr(checkpoint, name) for name in ("iteration", "seconds", "steps")},
+            **{name: getattr(checkpoint, name) for name in ("iteration", "seconds", "steps", "edition")},
         }
         arrays = archive.sections(
             trainer=checkpoint.trainer, judge=checkpoint.judge, champion={"weights": champion.weights}

@@ -23,6 +23,7 @@ from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.champion import Knockout, Referee, Succession
 from outplay.runs.drawing import LEARNING_PICTURE, NETWORK_PICTURE, draw_learning, draw_network, draws_ratings
+from outplay.runs.edition import edition_of
 from outplay.runs.evaluation import score_player
 from outplay.runs.gauntlet import Gauntlet
 from outplay.runs.identity import GameIdentity
@@ -152,6 +153,9 @@ class GameTask(Task[Plan]):
         if draws_ratings(self.runner.game) and (champions := self._referee.lineage.members):
             with contextlib.suppress(GameError):  # A fault in `draw` is for `watch` to report, and costs no score here.
                 draw_learning(self.runner, [agent_of(plan, weights) for weights in champions], home / LEARNING_PICTURE)
+
+    def edition(self) -> int:
+        return edition_of(self.runner.game)
 
     def move_in(self, home: Path) -> None:
         for agent, name in (self._start, START_FILE), (self._named_vs, OPPONENT_FILE), (self._teacher, TEACHER_FILE):

@@ -5,18 +5,19 @@ import math
 import numbers
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from outplay.errors import OutplayError
 from outplay.evolution.methods import optimiser_named, suited_settings
+from outplay.files import user_path
 from outplay.native.primitives import Floats
 from outplay.networks.network import Network
 from outplay.runs import archive
 from outplay.runs.agent import Agent
 from outplay.runs.layouts import layout_for_layers
+from outplay.runs.typed import typed
 from outplay.seeds import checked_seed
 
 _TRIAL_GAMES = 3  # For each favourite, and at least as many as a candidate plays.
@@ -109,14 +110,25 @@ class Learner:
             "finished": self.finished,
         }
         own = {"scores": np.array(self._scores)} | ({} if self._champion is None else {"champion": self._champion})
-        archive.write(Path(path), "learner", description, archive.sections(optimiser=self._optimiser.state(), own=own))
+        archive.write(
+            user_path(path),
+            "learner",
+            description,
+            archive.sections(optimiser=self._optimiser.state(), own=own),
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Learner:
-        with archive.reading(Path(path), "learner") as (saved, arrays):
+        with archive.reading(user_path(path), "learner") as (saved, arrays):
             bot = cls(saved["layers"], **saved["options"], **saved["settings"])
-            bot._optimiser.restore(archive.section(arrays, "optimiser"))
-            bot.generation, bot.games_played, bot._champion_total, bot._champion_games = saved["progress"]
+            state = archive.section(arrays, "optimiser")
+            for name, new in bot._optimiser.state().items():
+                if new.size and not bot._optimiser.grows_graphs and state[name].shape != new.shape:
+                    raise ValueError(f"its {name} has the wrong shape")
+            bot._optimiser.restore(state)
+            bot.generation, bot.games_played, bot._champion_total, bot._champion_games = typed(
+                saved["progress"], tuple[int, int, float, int]
+            )
             bot._champion = arrays.get("own/champion")
             if bot._champion is not None:
                 bot.layout.check(bot._champion)

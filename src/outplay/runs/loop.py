@@ -98,7 +98,15 @@ class Loop:
         row = Row(iteration, time.perf_counter() - origin, steps, training, screened, champion.score)
         self.history.append(row)
         self.checkpoint = Checkpoint(
-            last.plan, last.budget, champion, trainer.state(), self._judge.state(), iteration, row.seconds, steps
+            last.plan,
+            last.budget,
+            champion,
+            trainer.state(),
+            self._judge.state(),
+            iteration,
+            row.seconds,
+            steps,
+            last.edition,
         )
         return row
 

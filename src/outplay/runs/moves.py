@@ -5,7 +5,6 @@ import math
 import os
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from outplay.engine.match import Match
@@ -59,10 +58,12 @@ def play_moves(match: Match, actions: Sequence[int], seed: int) -> None:
 def read_positions(path: str | os.PathLike[str], match: Match, seed: int) -> list[Listed]:
     """Every position in a file, each known to be legal. Blank lines, `#` comments and a heading are passed over."""
     try:
-        if Path(path).stat().st_size > MOST_FILE_BYTES:
+        with open(os.path.expanduser(path), "rb") as file:
+            data = file.read(MOST_FILE_BYTES + 1)  # A pipe does not tell its size.
+        if len(data) > MOST_FILE_BYTES:
             raise OutplayError(f"{path} is over {MOST_FILE_BYTES >> 20} MB. Split it.")
-        text = Path(path).read_text("utf-8-sig")
-    except (OSError, UnicodeError) as error:
+        text = data.decode("utf-8-sig")
+    except (OSError, ValueError) as error:
         raise OutplayError(f"Cannot read {path} as UTF-8 text: {getattr(error, 'strerror', error)}.") from error
     names, found = match.spec.names, list[Listed]()
     lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip(' \t\xa0,;"')]
@@ -108,7 +109,10 @@ def _has_comma_columns(line: str, names: Sequence[str]) -> bool:
 def _cells(line: str, names: Sequence[str], has_columns: bool) -> tuple[str, float | None]:
     separator = "\t" if "\t" in line else ";" if ";" in line else "," if has_columns else ""
     if separator:
-        moves, *rest = (cell.strip() for cell in next(csv.reader([line], delimiter=separator)))
+        try:
+            moves, *rest = (cell.strip() for cell in next(csv.reader([line], delimiter=separator)))
+        except csv.Error as error:
+            raise OutplayError(f"it cannot be split into columns ({error}).") from None
     elif any(" " in name for name in names) or "," in line:
         ends_in_a_name = line.rpartition(",")[2].strip().lower() in map(str.lower, names)
         moves, *rest = [line] if ends_in_a_name else line.rsplit(None, 1)
@@ -126,4 +130,6 @@ def _is_heading(line: str, names: Sequence[str]) -> bool:
     """A mistyped position still starts like one."""
     words = re.findall(r"[^\s,;\"]+", line.lower())
     starts_with_a_move = line.lower().lstrip('"').startswith(tuple(map(str.lower, names)))
-    return words[0] in _HEADINGS or (not starts_with_a_move and words[0][0].isalpha() and _number(words[-1]) is None)
+    if not words or words[0] in _HEADINGS:
+        return bool(words)
+    return not starts_with_a_move and words[0][0].isalpha() and _number(words[-1]) is None

@@ -8,6 +8,7 @@ from typing import Any
 
 from outplay.engine.match import Player, RandomPlayer
 from outplay.errors import OutplayError, unknown
+from outplay.files import user_path
 from outplay.game import Game, spec_of
 from outplay.networks.board import Board
 from outplay.networks.dense import Dense
@@ -59,10 +60,10 @@ def make_player(source: PlayerSource, threads: int | None = None) -> Player:
         return RandomPlayer()
     if text.endswith(".py"):
         raise OutplayError(f"{text} is a game, where an agent belongs. On the command line, the game comes first.")
-    if Path(text).expanduser().exists():
+    if user_path(text).exists():
         return load(text)
     path, *typed_parts = _SEPARATOR.split(text)
-    if not Path(path).expanduser().exists() and Path(path).name == path and "." not in path:
+    if not user_path(path).exists() and Path(path).name == path and "." not in path:
         raise unknown("agent", path, BUILT_IN, "An agent may also be a run's folder or a saved file.")
     settings = typed_settings(path, ",".join(typed_parts))
     return load(path).searching(**settings) if settings else load(path)

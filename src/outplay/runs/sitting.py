@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from outplay.engine.blame import user_line
+from outplay.engine.runner import log
 from outplay.engine.threads import Brake
 from outplay.errors import OutplayError
-from outplay.files import write_atomically
+from outplay.files import user_path, write_atomically
 from outplay.native.primitives import Floats
 from outplay.runs import archive, folder
 from outplay.runs.budget import Budget
@@ -47,6 +49,10 @@ class Task[Plan: folder.Plan](abc.ABC):
         """Any figures besides the score that show how it is getting on."""
         return {}
 
+    def edition(self) -> int | None:
+        """A mark that changes when what is being learned is edited."""
+        return None
+
     def move_in(self, home: Path) -> None:
         """Put in a new run's folder whatever else a resume will need."""
         return
@@ -72,7 +78,7 @@ class Sitting:
 
     def run[Plan: folder.Plan](self, task: Task[Plan]) -> tuple[Plan, Finish]:
         """Ctrl-C ends it with the last whole iteration, and is raised only if there is none."""
-        path = None if self.out is None or self.out is NEW_FOLDER else Path(self.out).expanduser()
+        path = None if self.out is None or self.out is NEW_FOLDER else user_path(self.out)
         home: RunFolder | None = None
         with contextlib.ExitStack() as stack:
             if self.resume:
@@ -80,6 +86,7 @@ class Sitting:
                     raise OutplayError("Resuming needs the run's folder. Give it as --out.")
                 folder.require_run(path)  # A wrong path is refused before anything is made there.
                 home = stack.enter_context(folder.locked(path))
+                home.finish_founding()
                 start = folder.read_checkpoint(path, task.resumed_plan)
             else:
                 if path:
@@ -88,16 +95,27 @@ class Sitting:
             plan, brake = cast(Plan, start.plan), Brake()
             budget = start.budget if self.budget == Budget() else self.budget
             start = dataclasses.replace(start, budget=budget.or_default(task.usual_seconds(plan)))
+            edition = task.edition()
             trainer, judge = task.prepare(plan, brake)
-            if start.iteration:
-                trainer.restore(start.trainer)
-                judge.restore(start.judge)
+            if home and start.iteration:
+                with archive.suspecting(home.path / folder.CHECKPOINT, "checkpoint"):
+                    trainer.restore(start.trainer)
+                    judge.restore(start.judge)
+                if start.edition not in (None, edition):
+                    start = _scored_again(start, judge)
+            start = dataclasses.replace(start, edition=edition)
             if self.out is not None and not self.resume:
                 home = stack.enter_context(folder.locked(path or folder.new_run_path(plan.subject)))
                 folder.require_unused(home.path)
-                task.move_in(home.path)
+                home.found(start, task.move_in)
             loop = Loop(trainer, judge, brake, start, home.start_history(start.iteration) if home else [])
-            return plan, self._run(loop, task, plan, home)
+            try:
+                return plan, self._run(loop, task, plan, home)
+            except Exception as error:
+                if home and start.iteration and loop.checkpoint is start and not user_line(error):
+                    with archive.suspecting(home.path / folder.CHECKPOINT, "checkpoint"):
+                        raise  # Some faults in what was restored show only when it is first used.
+                raise
 
     def _run[Plan: folder.Plan](self, loop: Loop, task: Task[Plan], plan: Plan, home: RunFolder | None) -> Finish:
         generations = Generations()
@@ -111,9 +129,9 @@ class Sitting:
 
         def save() -> None:
             if home:
-                home.save(loop.checkpoint, loop.history)
-                for place, weights in generations.take(home.path):
+                for place, weights in generations.take(home.path):  # First, since a resume would not go back for them.
                     task.save_champion(plan, weights, place)
+                home.save(loop.checkpoint, loop.history)
                 if loop.checkpoint.iteration:
                     task.save_champion(plan, loop.checkpoint.champion.weights, home.path)
 
@@ -126,6 +144,17 @@ class Sitting:
             with contextlib.suppress(KeyboardInterrupt):
                 _draw_curve(home.path / folder.CURVE, loop.history, f"{plan.subject}, by {plan.method}: {task.measure}")
         return Finish(loop.checkpoint, loop.history, ending, home.path if home else None)
+
+
+def _scored_again(start: Checkpoint, judge: Judge) -> Checkpoint:
+    """A score from before an edit may be out of reach now, and no challenger would ever take over."""
+    champion = judge.challenge(folder.no_champion(), start.champion.weights[None], start.iteration).champion
+    judge.restore(start.judge)
+    log.warning(
+        "%s has changed since this run was saved. Its champion scored %.4g, and now scores %.4g.",
+        *(start.plan.subject, start.champion.score, champion.score),
+    )
+    return dataclasses.replace(start, champion=champion)
 
 
 def _draw_curve(path: Path, history: list[Row], title: str) -> None:

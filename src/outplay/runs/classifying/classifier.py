@@ -3,13 +3,13 @@
 import dataclasses
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from outplay.errors import OutplayError
+from outplay.files import user_path
 from outplay.native.primitives import Floats
 from outplay.networks.layout import Layout, layout_from_json
 from outplay.runs import archive
@@ -20,6 +20,7 @@ from outplay.runs.classifying.scaler import Scaler
 from outplay.runs.classifying.schema import Schema
 from outplay.runs.classifying.sources import data_from
 from outplay.runs.progress import run_card
+from outplay.runs.typed import typed
 from outplay.supervised.chunks import Chunks, one_blas_thread
 from outplay.supervised.features.front_end import FrontEnd, front_end_named
 from outplay.supervised.method import Picture
@@ -99,12 +100,12 @@ class Classifier:
         description = {name: getattr(self, name) for name in ("classes", "picture", "features", "components", "method")}
         description |= {"schema": dataclasses.asdict(self.schema), "layout": self.layout and self.layout.to_json()}
         arrays = archive.sections(scaler=self.scaler.arrays(), found=self.found, model=self.model)
-        archive.write(Path(path).expanduser(), "classifier", description, arrays)
+        archive.write(user_path(path), "classifier", description, arrays)
 
 
 def load_classifier(path: str | os.PathLike[str]) -> Classifier:
     """The classifier in a file, or in a run's folder."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     with archive.reading(file / CLASSIFIER_FILE if file.is_dir() else file, "classifier") as (saved, arrays):
         parts: dict[str, Any] = {
             "schema": Schema.from_json(saved["schema"]),
@@ -115,8 +116,10 @@ def load_classifier(path: str | os.PathLike[str]) -> Classifier:
         loaded = Classifier(
             **saved | parts, found=archive.section(arrays, "found"), model=archive.section(arrays, "model")
         )
+        if loaded.schema.columns and len(loaded.schema.names()) != loaded.schema.width:
+            raise ValueError("its columns do not fit its inputs")
         inputs = loaded.scaler(np.zeros((1, loaded.schema.width), np.uint8))
         if front_end := loaded.front_end():
             inputs = front_end.apply(loaded.found, inputs)
         method_named(loaded.method).check(loaded.model, loaded.layout, inputs.shape[1], len(loaded.classes))
-        return loaded
+        return typed(loaded)

@@ -14,6 +14,7 @@ from outplay.runs.budget import Budget
 from outplay.runs.identity import GameIdentity
 from outplay.runs.layouts import hidden_sizes
 from outplay.runs.plan import Choices, require_unchanged
+from outplay.runs.typed import typed
 from outplay.settings import parse_pairs, whole_number
 
 Unit = Literal["seconds", "steps", "iterations"]
@@ -62,7 +63,7 @@ class Design:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Design:
         parts: dict[str, Any] = {"game": GameIdentity(**data["game"]), "budget": Allowance(*data["budget"])}
-        return cls(**data | parts)
+        return typed(cls(**data | parts))
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

@@ -15,6 +15,7 @@ from outplay.runs.comparing.results import AXES, Average, Comparison
 from outplay.runs.comparing.statistics import Difference
 from outplay.runs.comparing.trial import Point, Trial
 from outplay.runs.folder import HISTORY, Row, require_unused
+from outplay.runs.typed import typed
 
 DESIGN, SCORES = "comparison.safetensors", "scores.safetensors"
 
@@ -54,10 +55,9 @@ class ComparisonFolder:
             for method in self._design.methods:
                 if ((home := self._home(method, number)) / SCORES).exists():
                     with archive.reading(home / SCORES, "trial") as (saved, _):
-                        seed, points = saved["seed"], [Point(*point) for point in saved["points"]]
-                    trials.append(
-                        Trial(method, number, seed, points, [], load(home) if points[-1].iterations else None)
-                    )
+                        seed, points = saved["seed"], [typed(Point(*point)) for point in saved["points"]]
+                        has_agent = points[-1].iterations > 0
+                    trials.append(Trial(method, number, seed, points, [], load(home) if has_agent else None))
         return trials
 
     def save_results(self, comparison: Comparison, trials: Sequence[Trial]) -> None:
