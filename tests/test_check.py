@@ -29,7 +29,7 @@ ADVICE = {
     "score never changes": {"step": "self.t += 1\nself.over = self.t == 5"},
     "never ended": {"step": "self.t += 1\nself.score[0] += action"},
     "Player 1 never moved": {"declare": "players=2"},
-    "runs uncompiled": {"init": "self.t, self.all = 0, [0]", "step": SOUND["step"] + "\nself.all.append(1)"},
+    "runs uncompiled": {"init": "self.t, self.all = 0, ()", "step": SOUND["step"] + "\nself.all += (1,)"},
 }
 
 

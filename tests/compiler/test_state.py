@@ -8,7 +8,21 @@ from support import assert_plays_alike
 import outplay as op
 from outplay.engine.runner import Runner
 
-BALL = "class Ball:\n    def __init__(self):\n        self.x = 0\n    def roll(self, by):\n        self.x += by"
+BALL = """
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field
+
+class Ball:
+    def __init__(self):
+        self.x = 0
+    def roll(self, by):
+        self.x += by
+
+@dataclass
+class Ship:
+    x: float = 0
+    hold: list = field(default_factory=list)
+"""
 COMPILED = {
     "becomes fractional": ("self.a = self.b = 0", "self.b = self.a\nself.a -= 0.35"),
     "a string": ("self.phase = 'bet'", "self.phase = {'bet': 'show', 'show': 'bet'}[self.phase]"),
@@ -38,27 +52,57 @@ COMPILED = {
         "self.at = {'x': [0], 'y': [1]}",
         "self.at['x'][0] += len('x y'.split()[action])\nif action: self.at = {'x': [2], 'y': self.at['x']}",
     ),
+    "a list that starts empty": ("self.seen = []", "self.seen.append((action, rng.random()))"),
+    "a list that is rebuilt longer": ("self.body = [1]", "self.body = self.body + [n for n in range(action)]"),
+    "rows that grow and shrink": (
+        "self.piles = [[1, 2, 3], [], [4]]",
+        "if self.piles[action]: self.piles[2].insert(0, self.piles[action].pop())\n"
+        "else: self.piles[action], self.piles[2] = self.piles[2], []\ndel self.piles[2][3:]",
+    ),
+    "a deque": (
+        "self.body = deque([(0, 0)])",
+        "self.body.append((self.body[-1][0] + action, 1))\nif action: self.body.popleft()",
+    ),
+    "a list that outgrows its room": ("self.seen = []", "self.seen += [len(self.seen)] * (9 + action)"),
+    "sets": (
+        "self.seen, self.left = set(), {'a', 'b'}",
+        "old = self.seen\nif action: self.seen = {7}\nold.add(len(old))\nself.seen |= {rng.integers(4)}\n"
+        "self.left -= {'ab'[action]}",
+    ),
+    "dicts that gain keys": (
+        "self.d, self.c, self.e = {0: 0}, Counter(), defaultdict(int)",
+        "self.d[action] = self.d.pop(0, 2) + 1\nself.c[rng.integers(3), action] += 1\nself.score[0] += self.e[action]",
+    ),
+    "objects made anew": (
+        "self.ball, self.ship = Ball(), Ship()",
+        "self.ball.roll(1)\nself.ship.hold.append(self.ball.x)\nif action: self.ball = Ball()\n"
+        "elif rng.chance(0.5): self.ship = Ship(x=self.ship.x + 0.5)",
+    ),
     "a private name": ("self.__n = 0", "self.__n += action"),
 }
 UNCOMPILED = {
-    "self.seen.append(action)": ("self.seen = []", "NumPy array"),
-    "self.seen.insert(0, action)": ("self.seen = [0]", "grows or shrinks"),
+    "self.seen.append([action])": ("self.seen = []", "NumPy array"),
+    "self.seen += (action,)": ("self.seen = ()", "NumPy array"),
+    "self.last.append(action)": ("self.last = deque(maxlen=2)", "popleft"),
     "self.a = self.a + 0.5": ("self.a = np.zeros(2, int)", "dtype"),
     "self.a[0] += 1": ("self.a = self.b = np.zeros(2)", "shares its contents"),
     "self.g[0][0] += 1": ("self.g = [[0]] * 2", "shares its contents"),
     "self.n = random.random()": ("self.n = 0", "outside `rng`"),
     "self.n = np.random.rand()": ("self.n = 0", "outside `rng`"),
-    "self.ball = Ball()": ("self.ball = Ball()", "NamedTuple"),
+    "self.balls[0] = Ball()": ("self.balls = [Ball()]", "NamedTuple"),
+    "self.ball = Ball()": ("self.ball = self.first = Ball()", "another name"),
+    "old = self.ball; self.ball = Ball(); old.roll(1)": ("self.ball = Ball()", "another name"),
     "self.n = [x for x in {action, 5}][0]": ("self.n = 0", "sorted"),
     "self.n = action << 3 | 1 << 70": ("self.n = 0", "64 bits"),
-    "self.seen.add(action)": ("self.seen = set()", "keys change"),
+    "self.a.add(action)": ("self.a = self.b = set()", "shares its contents"),
     "self.text = f'{rng.random()}'": ("self.text = ''", "only in draw"),
     "self.step(0, rng) if action else None": ("", "Recursion"),
 }
 OUTGROWN = {
-    "a dict that gains a key": ("self.d = {0: 0}", "self.d[action] = 1"),
+    "a dict of lists that gains a key": ("self.d = {0: [0]}", "self.d[action] = [1]"),
+    "two names for one set": ("self.a, self.b = set(), set()", "self.a.add(len(self.a))\nif action: self.b = self.a"),
+    "a list that grows too long": ("self.seen = []", "self.seen += range(40_000 * action)"),
     "an array of another shape": ("self.a = np.zeros(2)", "self.a = np.zeros(2 + action)"),
-    "a list that is rebuilt longer": ("self.body = [1]", "self.body = self.body + [n for n in range(action)]"),
     "two names for one array": (
         "self.a, self.b = np.zeros(2), np.ones(2)",
         "self.a[0] += 1\nif action: self.b = self.a",

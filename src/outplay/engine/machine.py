@@ -7,9 +7,18 @@ from typing import Any, NamedTuple
 
 from outplay.engine import slots
 from outplay.engine.operations import Operations
+from outplay.errors import Place, Uncompilable
 from outplay.game import Game, spec_of
 from outplay.native.linker import Bindings
 from outplay.rng import Rng
+
+
+class Outgrown(Uncompilable):
+    """A list, a set or a dict in the state needs more room than was compiled for it."""
+
+    def __init__(self, place: Place, home: str) -> None:
+        super().__init__(place, f"There is no room for more in {home}. Keep it in a NumPy array of its largest size.")
+        self.home, self.args = home, (place, home)
 
 
 class Toolkit(NamedTuple):

@@ -3,10 +3,11 @@
 import logging
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from outplay.engine import watchdog
 from outplay.engine.interpreted import InterpretedMachine
-from outplay.engine.machine import Machine, Toolkit
+from outplay.engine.machine import Machine, Outgrown, Toolkit
 from outplay.engine.operations import PLAYING
 from outplay.errors import Uncompilable
 from outplay.game import Game, spec_of
@@ -42,12 +43,15 @@ class Runner:
         return self.refusal is None and not self.game._outplay_bridge
 
     def run[Result](self, work: Callable[[Machine], Result]) -> Result:
-        """`work(machine)`, done again uncompiled if the game turns out to need that. Seeds make the two agree."""
-        try:
-            return work(self.machine)
-        except Uncompilable as refusal:
-            self._give_up(refusal)
-            return work(self.machine)
+        """`work(machine)`, done again with more room or uncompiled if the game needs that. Seeds make them agree."""
+        while (machine := self.machine).compiled:
+            try:
+                return work(machine)
+            except Uncompilable as refusal:
+                with self._lock:
+                    if machine is self.machine:  # Or else another thread has replaced it.
+                        self._replace(machine, refusal)
+        return work(machine)
 
     def companion(self, toolkit_for: Callable[[Game], Toolkit]) -> Runner:
         """The same game with other operations. It is made once, and has a record layout of its own."""
@@ -58,11 +62,15 @@ class Runner:
                 )
             return self._companions[toolkit_for]
 
+    def _replace(self, machine: Any, refusal: Uncompilable) -> None:
+        if not isinstance(refusal, Outgrown):
+            return self._give_up(refusal)
+        try:
+            self.machine = machine.with_more_room(refusal.home)
+        except Uncompilable as further:
+            self._give_up(further)
+
     def _give_up(self, refusal: Uncompilable) -> None:
-        with self._lock:
-            if self.refusal is None:
-                self.refusal, self.machine = refusal, InterpretedMachine(self.game, self._toolkit)
-                if not self._quiet:
-                    log.warning(
-                        "%s runs uncompiled, which is about 100 times slower.\n%s", type(self.game).__name__, refusal
-                    )
+        self.refusal, self.machine = refusal, InterpretedMachine(self.game, self._toolkit)
+        if not self._quiet:
+            log.warning("%s runs uncompiled, which is about 100 times slower.\n%s", type(self.game).__name__, refusal)

@@ -26,7 +26,7 @@ from outplay.engine.compiler.values import (
 )
 
 _MISSING = object()
-_CHANGING_METHODS = {"add", "clear", "discard", "pop", "popitem", "remove", "setdefault", "update"}
+_CHANGING_METHODS = {"add", "clear", "difference_update", "discard", "pop", "popitem", "remove", "setdefault", "update"}
 _BUILTIN_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 
 

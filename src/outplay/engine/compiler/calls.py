@@ -192,10 +192,11 @@ def _construct(t: Trace, kind: Any, args: Arguments, kwargs: Keywords) -> Value:
     names = constants.field_names(kind)
     if dataclasses.is_dataclass(kind):
         fields = dataclasses.fields(kind)
-        if hasattr(kind, "__post_init__") or any(
-            f.default_factory is not dataclasses.MISSING or not f.init for f in fields
-        ):
+        if hasattr(kind, "__post_init__") or not all(field.init for field in fields):
             raise _refusal(kind)
+        for field in fields[len(args) :]:
+            if field.default_factory is not dataclasses.MISSING and field.name not in kwargs:
+                kwargs = kwargs | {field.name: operators.settle(t, call(t, Const(field.default_factory)))}
     try:
         bound = _signature(kind).bind(*args, **kwargs)
     except TypeError as error:

@@ -184,10 +184,15 @@ def _call(t: Trace, node: ast.Call) -> Value:
     if isinstance(callee, Const) and callee.value is super:
         after, receiver = (operand(t, part) for part in node.args) if node.args else _implicit_super(t)
         return Super(arrays.static(after), receiver)
+    args, kwargs = arguments(t, node)
+    return calls.call(t, callee, *args, **kwargs)
+
+
+def arguments(t: Trace, node: ast.Call) -> tuple[list[Value], dict[str, Value]]:
     args = _spread(t, node.args)
     if not all(keyword.arg for keyword in node.keywords):
         raise Unsupported("** in a call", "Name each argument.")
-    return calls.call(t, callee, *args, **{str(keyword.arg): operand(t, keyword.value) for keyword in node.keywords})
+    return args, {str(keyword.arg): operand(t, keyword.value) for keyword in node.keywords}
 
 
 def _implicit_super(t: Trace) -> tuple[Value, Value]:

@@ -2,13 +2,14 @@
 
 import dataclasses
 import enum
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from outplay.engine.compiler import arrays, calls, homes, iteration, memory, merging
-from outplay.engine.compiler.storage import ArrayHome, Field, Home, Layout, ListHome, Path, is_unmade
+from outplay.engine.compiler.storage import ArrayHome, Field, Home, Layout, ListHome, Path, is_unmade, levels
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
     Array,
@@ -29,11 +30,17 @@ from outplay.engine.compiler.values import (
 
 FIXED_STORAGE = "Keep it in a NumPy array of the largest size that it needs, with a count of the entries in use."
 _ROUNDS_OF_EXACT_BOUNDS = 1
+_LEAST_ROOM, _LEAST_ROOM_FOR_ROWS = 64, 8
+_MOST_GROWN_BYTES = 256 << 10  # Each move copies a list that it changes, which beyond this is slower than Python.
 
 
 class Fields:
-    def __init__(self, roots: dict[str, Any], after_reset: Callable[[], Any]) -> None:
-        """`roots` has the object for each region. `after_reset()` shows what `reset` makes of the game."""
+    def __init__(self, roots: dict[str, Any], after_reset: Callable[[], Any], rooms: Mapping[str, int]) -> None:
+        """`roots` has the object for each region. `after_reset()` shows what `reset` makes of the game.
+
+        `rooms` has the lists that are known to change their length, by name, with the least room that each needs.
+        """
+        self.rooms = dict(rooms)
         self._after_reset = after_reset
         self._owners: dict[int, tuple[str, Path]] = {}
         self._fields: dict[tuple[int, str], Field] = {}
@@ -55,6 +62,22 @@ class Fields:
     def has(self, owner: Any, name: str) -> bool:
         return (id(owner), name) in self._fields
 
+    def of(self, owner: Any) -> list[Field]:
+        return [field for (key, _), field in self._fields.items() if key == id(owner)]
+
+    def constant(self, owner: Any, name: str) -> Any:
+        """What the attribute holds, if that never changes."""
+        field = self._fields.get((id(owner), name))
+        return field.template.value if field and not field.home and isinstance(field.template, Const) else None
+
+    def holders(self, thing: Any) -> int:
+        """How many attributes hold `thing`."""
+        return sum(self.includes(field.initial, thing) for field in self._fields.values())
+
+    @staticmethod
+    def includes(container: Any, thing: Any) -> bool:
+        return any(part is thing for part in _contents(container))
+
     def forget(self, t: Trace) -> None:
         """Drop every guess, except about numbers, and which arrays and lists are state."""
         for field in self._fields.values():
@@ -72,7 +95,9 @@ class Fields:
         field = self._fields[id(owner), name]
         if field.home:
             held = homes.current(t, field)
-            return calls.helper(t, "kept_dict", Const(field.positions), held) if field.positions else held
+            if field.positions:
+                return calls.helper(t, "kept_dict", Const(field.positions), Const(field.keys_name), held)
+            return held
         return memory.load_cell(t, field.template, Pointer(field.region), Const(field.offset))
 
     def write(self, t: Trace, owner: Any, name: str, value: Value) -> None:
@@ -83,12 +108,13 @@ class Fields:
         held = value.value if isinstance(value, Maybe) else value
         if isinstance(held, List) and held.type is tuple:
             value = self._as_fixed_tuple(t, field, value)
-        elif (isinstance(held, Array | List) or _stands_for(held) is dict) and field not in self._samples:
+        elif (isinstance(held, Array | List) or _stands_for(held)) and field not in self._samples:
             self._make_home(t, field)
+        if field.home and (field.positions or field.table is not None) and isinstance(held, Const | Symbol):
+            if constants := [thing for thing in t.pool.options(held) if isinstance(thing, set | dict)]:
+                return self.make_state(t, constants[0])
         if field.home and field.positions:
-            if isinstance(value, Const):
-                return self.make_state(t, value.value)
-            value = calls.helper(t, "dict_values", value, Const(tuple(field.positions)))
+            value = calls.helper(t, "dict_values", value, Const(tuple(field.positions)), Const(field.keys_name))
         if field.home:
             return homes.rebind(t, field, value)
         if field in self._samples:
@@ -123,7 +149,7 @@ class Fields:
             t.restart = True
             return
         for field in self._fields.values():
-            if not field.home and any(part is thing for part in _contents(field.initial)):
+            if not field.home and self.includes(field.initial, thing):
                 return self._make_home(t, field)
         raise Unsupported("Changing a constant that all games share", "Change a copy of it, or keep it in `self`.")
 
@@ -132,13 +158,23 @@ class Fields:
             if isinstance(root, Field) and not root.changed_in_place:
                 root.changed_in_place = t.changed = True
 
-    def refuse_resize(self, roots: Roots) -> None:
-        for root in roots:
-            if isinstance(root, Field):
-                raise Unsupported(f"{root}, a list that grows or shrinks,", FIXED_STORAGE)
+    def note_resize(self, t: Trace, resized: List) -> None:
+        for root in resized.roots:
+            for home in levels(root.home) if isinstance(root, Field) else ():
+                if home.items.shared is resized.items.shared:
+                    self.let_grow(t, home)
+
+    def let_grow(self, t: Trace, home: ListHome) -> None:
+        if home.name not in self.rooms:
+            self.rooms[home.name], t.restart = 0, True
+
+    def require_small(self) -> None:
+        for field in self.with_homes():
+            if field.size > _MOST_GROWN_BYTES and any(home.grows for home in levels(field.home)):
+                raise Unsupported(f"{field}, which grows to over {_MOST_GROWN_BYTES >> 10} KB,", "Keep less in it.")
 
     def _adopt(self, thing: Any, region: str, path: Path) -> None:
-        if isinstance(thing, tuple | list | dict):
+        if isinstance(thing, tuple | list | deque | dict):
             for key, item in thing.items() if isinstance(thing, dict) else enumerate(thing):
                 if not is_number(item):
                     self._adopt(item, region, (*path, (key,)))
@@ -162,10 +198,13 @@ class Fields:
 
     def _make_home(self, t: Trace, field: Field) -> None:
         sample = self._sample(field)
-        if type(sample) is dict and sample:
+        if type(sample) is dict and sample and field.keys_name not in self.rooms:
             field.positions = {key: place for place, key in enumerate(sample)}
+        elif type(sample) in (set, dict, Counter, defaultdict):
+            field.table, field.changed_in_place = sample, True
+            self.rooms.setdefault(field.keys_name, 0)
         self._home_for(t, field, sample := field.as_stored(sample))
-        pieces = [part for part in _contents(field.initial) if isinstance(part, list | dict | np.ndarray)]
+        pieces = [part for part in _contents(field.initial) if isinstance(part, list | deque | dict | set | np.ndarray)]
         others = [other for other in self._fields.values() if other is not field]
         everything = pieces + [part for other in others for part in _contents(other.initial)]
         for index, piece in enumerate(pieces):
@@ -176,22 +215,27 @@ class Fields:
         t.restart |= field not in self._samples
         self._samples[field] = sample
 
-    def _home_for(self, t: Trace, field: Field, *samples: Any) -> Home:
+    def _home_for(self, t: Trace, field: Field, *samples: Any, depth: int = 0) -> Home:
         first = samples[0]
         if type(first) is np.ndarray and all(np.shape(s) == first.shape and s.dtype == first.dtype for s in samples):
             return ArrayHome(first.shape, arrays.dtype_of(first.dtype))
         if isinstance(first, set | dict):
-            raise Unsupported(
-                f"{field}, {describe(Const(first))} whose keys change,", "Use an array, with an entry for each."
-            )
-        if type(first) is not list or not first or any(type(s) is not list or len(s) != len(first) for s in samples):
+            raise Unsupported(f"{field}, which holds {describe(Const(first))} that changes,", "Use lists inside it.")
+        if getattr(first, "maxlen", None) is not None:
+            raise Unsupported(f"{field}, a deque with a maxlen,", "Leave that out, and call popleft when it is full.")
+        if type(first) not in (list, deque) or any(type(sample) is not type(first) for sample in samples):
             raise Unsupported(f"{field}, {describe(Const(first))} whose size or contents change,", FIXED_STORAGE)
-        contents = [item for sample in samples for item in sample]
-        if isinstance(contents[0], list | np.ndarray):
-            return ListHome(len(first), Items(), self._home_for(t, field, *contents))
-        items = Items()
-        items.template = merging.covering(t, [Const(item) for item in contents])
-        return ListHome(len(first), items, None)
+        contents, items, rows = [item for sample in samples for item in sample], Items(), None
+        if contents and isinstance(contents[0], list | deque | np.ndarray):
+            rows = self._home_for(t, field, *contents, depth=depth + 1)
+        elif contents:
+            items.template = merging.covering(t, [Const(item) for item in contents])
+        name = field.keys_name if field.table is not None else f"{field}{'[...]' * depth}"
+        if name not in self.rooms and first and all(len(sample) == len(first) for sample in samples):
+            return ListHome(name, type(first), len(first), False, items, rows)
+        least = max(self.rooms.get(name, 0), _LEAST_ROOM_FOR_ROWS if rows else _LEAST_ROOM)
+        self.rooms[name] = max(least, 1 << max(map(len, samples)).bit_length())
+        return ListHome(name, type(first), self.rooms[name], True, items, rows)
 
 
 def _stands_for(value: Value) -> Any:
@@ -208,7 +252,7 @@ def _is_mutable_object(thing: Any) -> bool:
 def _contents(thing: Any) -> Iterator[Any]:
     """`thing`, and the containers and objects inside it."""
     yield thing
-    if isinstance(thing, tuple | list | dict):
+    if isinstance(thing, tuple | list | deque | dict):
         for item in thing.values() if isinstance(thing, dict) else thing:
             if not isinstance(item, int | float | str):
                 yield from _contents(item)

@@ -1,22 +1,25 @@
-"""Arrays and lists in the state.
+"""Arrays, lists, sets and dicts in the state.
 
 Assigning to such a field only changes what it refers to, as in Python. Its contents are copied to its home in the
-record when the operation ends.
+record when the operation ends. So are those of a list that may have changed its length, and of a set or a dict, whose
+hash table is built afresh by each operation that reads it.
 """
 
 import functools
 import operator
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from outplay.engine.compiler import arrays, calls, flow, iteration, lists, memory, merging, operators, scalars
 from outplay.engine.compiler.runtime import HEADER_BYTES
-from outplay.engine.compiler.storage import ArrayHome, Field, Home, ListHome, is_unmade
+from outplay.engine.compiler.storage import ArrayHome, Field, Home, ListHome, is_unmade, levels
 from outplay.engine.compiler.trace import Site, Trace
 from outplay.engine.compiler.values import (
     INT,
     NONE,
+    ONE,
     ZERO,
     Array,
     Const,
@@ -60,7 +63,7 @@ def rebind(t: Trace, field: Field, value: Value) -> None:
 def write_back(t: Trace) -> None:
     """Copy home whatever was assigned. It goes by way of a temporary, since two fields may have been swapped."""
     written = frozenset().union(*t.writes)
-    moved = [field for field in t.fields.with_homes() if t.entry in field.rebound or Rows(field) in written]
+    moved = [f for f in t.fields.with_homes() if t.entry in f.rebound or written & _detached_roots(t, f)]
     moved += [f for f in t.fields.with_homes() if t.entry == "reset" and is_unmade(f.initial) and f not in moved]
     copies = []
     for field in moved:
@@ -71,6 +74,8 @@ def write_back(t: Trace) -> None:
                 t.require(value.present, f"{field} is sometimes None", True)
                 value = value.value
             _require_unshared(t, field, value)
+            if field.table is not None:
+                value = calls.helper(t, "table_contents", value)
             copies.append(memory.allocate(t, Const(field.size), t.site("copy")))
             t.do(f"zero_bytes({copies[-1].code}, {field.size})")
             _copy(t, field, field.home, value, copies[-1], ZERO)
@@ -86,10 +91,18 @@ def require_length(t: Trace, field: Field, length: Value, wanted: int) -> None:
     t.require(same, problem, True)
 
 
+def _detached_roots(t: Trace, field: Field) -> Roots:
+    """Storage that can be changed without the record's being up to date."""
+    if field.table is not None:
+        return _deep_roots(t.prepared.get(field))
+    return frozenset({Rows(field), *[field] * any(home.grows for home in levels(field.home))})
+
+
 def _once(t: Trace, key: Any, make: Callable[[], Value]) -> Any:
     """Something that the operation sets up before anything else."""
     if key not in t.prepared:
-        with t.using(body=t.prologue, variables={}, loop_depth=0, open_labels=[], scope=Site()):
+        scope = t.site_in_prologue(key)
+        with t.using(body=t.prologue, variables={}, loop_depth=0, open_labels=[], scope=scope, node=None, writes=[]):
             t.prepared[key] = make()
     return t.prepared[key]
 
@@ -103,7 +116,11 @@ def _at_start(t: Trace, field: Field) -> Value:
             (site := Site()).items, site.retained = field.home.items, True
             return operators.settle(t, lists.collect(t, Tuple(()), list, site))
         headers = memory.allocate(t, Const(_header_bytes(field.home)), Site())
-        return _view(t, field, field.home, Const(field.offset), headers)
+        view = _view(t, field, field.home, Const(field.offset), headers)
+        if field.table is None:
+            return view
+        factory = [Const(field.table.default_factory)] if isinstance(field.table, defaultdict) else []
+        return calls.helper(t, "filled_table", calls.call(t, Const(type(field.table)), *factory), view)
 
     return _once(t, field, make)
 
@@ -130,12 +147,13 @@ def _view(t: Trace, field: Field, home: Home, offset: Value, headers: Pointer) -
     record, roots = Pointer(field.region), frozenset({field})
     if isinstance(home, ArrayHome):
         return arrays.packed(t, record, offset, tuple(map(Const, home.shape)), home.dtype, roots)
-    lists.note_length(t, home.items, home.length)
+    lists.note_length(t, home.items, None if home.grows else home.length)
+    length = number(memory.load(t, "int64", record, offset), INT, 0, home.length) if home.grows else Const(home.length)
+    used, offset = scalars.as_number(t, length).code, _step(t, offset, ONE, home.start)
     if home.rows is None:
         t.fields.require_plain(t, field, home.items.shared.template or ZERO)
-        return lists.over(
-            t, headers, memory.advance(t, record, offset), home.length, home.length, home.items, list, roots
-        )
+        data = memory.advance(t, record, offset)
+        return lists.over(t, headers, data, used, home.length, home.items, home.type, roots)
     rows, cell_bytes = home.rows, memory.size_of(home.items.shared.template)
     cells = memory.advance(t, headers, Const(HEADER_BYTES))
 
@@ -144,23 +162,29 @@ def _view(t: Trace, field: Field, home: Home, offset: Value, headers: Pointer) -
         row = _view(t, field, rows, _step(t, offset, i, rows.size), row_headers)
         memory.store_cell(t, lists.admit(t, home.items, row), cells, _step(t, ZERO, i, cell_bytes), row)
 
-    flow.count(t, lambda: Const(home.length), add_row)
-    return lists.over(t, headers, cells, home.length, home.length, home.items, list, roots | {Rows(field)})
+    flow.count(t, lambda: length, add_row)
+    return lists.over(t, headers, cells, used, home.length, home.items, home.type, roots | {Rows(field)})
 
 
 def _copy(t: Trace, field: Field, home: Home, value: Value, base: Pointer, offset: Value) -> None:
     if isinstance(home, ListHome):
         items = iteration.indexed(t, value)
-        require_length(t, field, items.length(), home.length)
+        length = items.length()
+        fits = scalars.compare(t, operator.le if home.grows else operator.eq, length, Const(home.length))
+        if isinstance(fits, Const) and not fits.value:
+            t.fields.let_grow(t, home)
+        t.require_room(fits, home.name)
+        if home.grows:
+            memory.store(t, "int64", base, offset, scalars.as_number(t, length).code)
 
         def copy_item(i: Value) -> None:
-            item, at = items.item(i), _step(t, offset, i, home.item_size)
+            item, at = items.item(i), _step(t, _step(t, offset, ONE, home.start), i, home.item_size)
             if home.rows:
                 _copy(t, field, home.rows, item, base, at)
             else:
                 memory.store_cell(t, lists.admit(t, home.items, item), base, at, item)
 
-        return flow.count(t, lambda: Const(home.length), copy_item)
+        return flow.count(t, lambda: length if home.grows else Const(home.length), copy_item)
     source = arrays.as_array(t, value)
     roots = frozenset({field} if field is t.fields.score else ())
     target = arrays.packed(t, base, offset, tuple(map(Const, home.shape)), home.dtype, roots)
@@ -191,6 +215,8 @@ def _require_unshared(t: Trace, field: Field, value: Value) -> None:
 def _deep_roots(value: Value | None) -> Roots:
     if isinstance(value, Maybe):
         return _deep_roots(value.value)
+    if isinstance(value, Tuple):
+        return frozenset().union(*map(_deep_roots, value.items))
     if isinstance(value, List):
         return value.roots | _deep_roots(value.items.shared.template)
     return value.roots if isinstance(value, Array) else frozenset()
@@ -199,6 +225,9 @@ def _deep_roots(value: Value | None) -> Roots:
 def _list_extents(t: Trace, value: Value, extents: List) -> None:
     if isinstance(value, Maybe):
         flow.branch(t, value.present, functools.partial(_list_extents, t, value.value, extents))
+    elif isinstance(value, Tuple):
+        for item in value.items:
+            _list_extents(t, item, extents)
     elif isinstance(value, Array | List):
         start = value.header if isinstance(value, List) else memory.advance(t, value.base, value.offset)
         size = arrays.size(t, (*value.shape, Const(value.dtype.itemsize))) if isinstance(value, Array) else Const(1)

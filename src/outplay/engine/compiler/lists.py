@@ -37,7 +37,7 @@ def _new(t: Trace, kind: Any, capacity: int, site: Site | None) -> List:
 
 
 def over(
-    t: Trace, header: Pointer, data: Pointer, length: int, capacity: int, items: Items, kind: Any, roots: Roots
+    t: Trace, header: Pointer, data: Pointer, length: int | str, capacity: int, items: Items, kind: Any, roots: Roots
 ) -> List:
     """A list whose items are at `data`."""
     memory.store(t, "int64", header, Const(LENGTH), str(length))
@@ -132,7 +132,7 @@ def admit(t: Trace, items: Items, value: Value) -> Value:
 
 def _note_resize(t: Trace, items: List) -> None:
     memory.note_write(t, items.roots)
-    t.fields.refuse_resize(items.roots)
+    t.fields.note_resize(t, items)
     note_length(t, items.items, None)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from outplay.engine.compiler import arrays, calls, constants, flow, iteration, lists, merging, scalars
+from outplay.engine.compiler import arrays, calls, constants, flow, iteration, lists, merging, scalars, subscripts
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
     COMPARISONS,
@@ -179,6 +179,8 @@ def in_place(t: Trace, op: Operator, target: Value, value: Value) -> Value:
     if op is operator.add and sequence_type(t, target) in (list, collections.deque):
         calls.call(t, Const(list.extend), target, value)
         return target
+    if isinstance(target, Const | Symbol) and python_types(t, target) == {set}:
+        subscripts.changeable(t, target)
     if python_types(t, target) & {list, set, dict}:
         raise Unsupported(f"{SYMBOLS[op]}= on {describe(target)}", f"Write `a = a {SYMBOLS[op]} b`.")
     return binary(t, op, target, value)

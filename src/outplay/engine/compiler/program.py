@@ -4,7 +4,7 @@ import functools
 import inspect
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,14 +49,15 @@ class Program:
     stream: Layout
     fixed_scratch: int  # The bytes that temporaries of known size take, with the header.
     allocates: bool  # Whether there are others.
+    rooms: dict[str, int]  # For each list in the state whose length changes, the items that it has room for.
 
 
-def compile_game(game: Game, rng: Rng, wanted: operations.Operations) -> Program:
+def compile_game(game: Game, rng: Rng, wanted: operations.Operations, rooms: Mapping[str, int]) -> Program:
     """Raises `Uncompilable`, naming the line, if the game uses Python that cannot be followed."""
     registry.load()
     t = Trace(operations.place_of(game, "step"))
     t.pool = Pool()
-    t.fields = Fields({"game": game, "rng": rng}, functools.cache(lambda: _after_reset(game)))
+    t.fields = Fields({"game": game, "rng": rng}, functools.cache(lambda: _after_reset(game)), rooms)
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))  # Tracing nests as deeply as the game's inlined calls and branches.
     try:
@@ -67,7 +68,8 @@ def compile_game(game: Game, rng: Rng, wanted: operations.Operations) -> Program
         raise Uncompilable(t.place, "Loops and calls nested this deeply do not compile.") from error
     finally:
         sys.setrecursionlimit(limit)
-    return Program(text, functions, list(t.checks), *layouts, runtime.SCRATCH_START + t.most_fixed, t.any_allocates)
+    scratch = runtime.SCRATCH_START + t.most_fixed
+    return Program(text, functions, list(t.checks), *layouts, scratch, t.any_allocates, t.fields.rooms)
 
 
 def _after_reset(game: Game) -> Game:
@@ -117,6 +119,7 @@ def _trace_operation(t: Trace, entry: str, operation: Any, game: Game, rng: Rng)
         result = calls.call(t, Const(operation), *arguments)
         returned = "0" if is_none(result) else scalars.as_number(t, result).code
         homes.write_back(t)
+        t.fields.require_small()
         t.do(f"return {returned}")
     except Unreachable:
         pass

@@ -4,10 +4,19 @@ import ast
 import operator
 from typing import Any
 
-from outplay.engine.compiler import attributes, expressions, flow, iteration, names, operators, subscripts
+from outplay.engine.compiler import (
+    attributes,
+    expressions,
+    flow,
+    iteration,
+    names,
+    operators,
+    renewing,
+    subscripts,
+)
 from outplay.engine.compiler.code import Assign
 from outplay.engine.compiler.trace import Label, Trace
-from outplay.engine.compiler.values import FALSE, NONE, TRUE, Action, Const, Number, Unsupported, Value
+from outplay.engine.compiler.values import FALSE, NONE, TRUE, Action, Array, Const, Number, Unsupported, Value
 from outplay.errors import Place
 
 MOST_TURNS = 10**9  # Of one `while` loop in one move.
@@ -42,6 +51,8 @@ def _set_live(t: Trace, live: dict[ast.AST, frozenset[str]], statement: ast.stmt
 
 def _execute(t: Trace, statement: ast.stmt) -> None:
     match statement:
+        case ast.Assign([ast.Attribute() as attribute], ast.Call() as call) if renewing.assign(t, attribute, call):
+            pass
         case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
             names.assign(t, target, expressions.operand(t, value))
         case ast.Assign(targets, value):
@@ -146,7 +157,7 @@ def _loop(t: Trace, statement: ast.For | ast.While) -> None:
 
     def whole(leave: Label) -> None:
         if isinstance(statement, ast.For):
-            with t.using(any_order=t.any_order and frame.library):
+            with t.using(any_order=(t.any_order and frame.library) or _only_marks(t, statement)):
                 items = iteration.iterator(t, expressions.operand(t, statement.iter))
                 iteration.for_each(t, items, lambda item: turn(leave, item))
         else:
@@ -154,6 +165,21 @@ def _loop(t: Trace, statement: ast.For | ast.While) -> None:
         run(t, statement.orelse)
 
     flow.block(t, whole, lambda: set_live(frame.source.liveness.after))
+
+
+def _only_marks(t: Trace, loop: ast.For) -> bool:
+    """Whether it is like `for x, y in cells: out[0, y, x] = 1`, which does the same in any order."""
+    match loop.body:
+        case [ast.Assign([ast.Subscript(ast.Name(array), index)], ast.Constant())]:
+            variables = {node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
+            return (
+                isinstance(loop.iter, ast.Name | ast.Attribute)
+                and not variables & {array, *t.frame.source.liveness.after[loop]}
+                and not loop.orelse
+                and not any(isinstance(node, ast.Subscript | ast.Call | ast.NamedExpr) for node in ast.walk(index))
+                and isinstance(t.variables.get((t.frame.site, array)), Array)
+            )
+    return False
 
 
 def _repeat_while(t: Trace, test: ast.expr, body: Action) -> None:

@@ -4,6 +4,7 @@ import functools
 import math
 import operator
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,11 +30,21 @@ class ArrayHome:
 
 @dataclass(frozen=True)
 class ListHome:
-    """A list that keeps its length. Its items are `rows`, or else plain values."""
+    """A list or a deque, whose items are `rows` or else plain values.
 
+    One that `grows` has room for `length` items, after a cell that counts those in use.
+    """
+
+    name: str
+    type: Any
     length: int
+    grows: bool
     items: Items
     rows: ArrayHome | ListHome | None
+
+    @property
+    def start(self) -> int:
+        return memory.CELL * self.grows
 
     @property
     def item_size(self) -> int:
@@ -41,10 +52,21 @@ class ListHome:
 
     @property
     def size(self) -> int:
-        return self.length * self.item_size
+        return self.start + self.length * self.item_size
 
 
 Home = ArrayHome | ListHome
+
+
+class Overflow(Exception):
+    """A list does not fit its home, whose name is the argument."""
+
+
+def levels(home: Home | None) -> Iterator[ListHome]:
+    """A list's home, then that of its rows, and so on."""
+    while isinstance(home, ListHome):
+        yield home
+        home = home.rows
 
 
 @dataclass(eq=False)
@@ -61,6 +83,7 @@ class Field:
     template: Value = field(init=False)
     home: Home | None = None
     positions: dict[Any, int] | None = None  # For a dict, whose values are kept as a list: each key's place.
+    table: Any = None  # For a set, or a dict whose keys change, kept as a list of keys or pairs: an example of it.
     offset: int = 0
     changed_in_place: bool = False
     rebound: dict[str, Value] = field(default_factory=dict)  # Its type within each operation that assigns to it.
@@ -77,6 +100,11 @@ class Field:
     def size(self) -> int:
         return self.home.size if self.home else memory.size_of(self.template)
 
+    @property
+    def keys_name(self) -> str:
+        """The name of its home, if it is a `table`."""
+        return f"the keys of {self}"
+
     def owner_in(self, root: Any) -> Any:
         for step in self.path:
             root = getattr(root, step) if isinstance(step, str) else root[step[0]]
@@ -86,9 +114,19 @@ class Field:
         return getattr(self.owner_in(root), self.name, None)
 
     def as_stored(self, value: Any) -> Any:
-        return list(value.values()) if self.positions and value is not None else value
+        if value is None or (self.table is None and not self.positions):
+            return value
+        if self.table is not None:
+            return list(value.items()) if isinstance(value, dict) else sorted(value, key=repr)
+        if list(value) != list(self.positions or ()):
+            raise Overflow(self.keys_name)
+        return list(value.values())
 
     def as_attribute(self, stored: Any) -> Any:
+        if isinstance(self.table, defaultdict):
+            return defaultdict(self.table.default_factory, stored)
+        if self.table is not None:
+            return set(stored) if isinstance(self.table, set) else type(self.table)(dict(stored))
         return dict(zip(self.positions, stored, strict=True)) if self.positions else stored
 
 
@@ -123,8 +161,11 @@ class Layout:
                 return bytes(form.size)
             case ArrayHome(shape, dtype):
                 return np.asarray(thing, dtype).reshape(shape).tobytes().ljust(form.size, b"\0")
-            case ListHome(_, items, rows):
-                return b"".join(self._encode(rows or items.shared.template or Const(None), item) for item in thing)
+            case ListHome(name, _, length, grows, items, rows):
+                if len(thing) > length or (len(thing) < length and not grows):
+                    raise Overflow(name)
+                cells = b"".join(self._encode(rows or items.shared.template or Const(None), item) for item in thing)
+                return (struct.pack("q", len(thing)) * grows + cells).ljust(form.size, b"\0")
         pairs = zip(_leaves(form), self._leaf_values(form, thing), strict=True)
         return b"".join(struct.pack(_format(leaf), value).ljust(memory.CELL, b"\0") for leaf, value in pairs)
 
@@ -151,9 +192,10 @@ class Layout:
         match form:
             case ArrayHome(shape, dtype):
                 return np.frombuffer(data, dtype, math.prod(shape)).reshape(shape).copy()
-            case ListHome(length, items, rows):
-                item, size = rows or items.shared.template or Const(None), form.item_size
-                return [self._decode(item, data[i * size : (i + 1) * size]) for i in range(length)]
+            case ListHome(_, kind, length, grows, items, rows):
+                item, size, cells = rows or items.shared.template or Const(None), form.item_size, data[form.start :]
+                used = struct.unpack_from("q", data)[0] if grows else length
+                return kind(self._decode(item, cells[i * size : (i + 1) * size]) for i in range(used))
         leaves = enumerate(_leaves(form))
         return self._rebuilt(form, (struct.unpack_from(_format(leaf), data, i * memory.CELL)[0] for i, leaf in leaves))
 

@@ -69,8 +69,9 @@ def delete(t: Trace, container: Value, key: Value) -> None:
     container = scalars.present(t, container)
     if method := calls.special_method(t, container, "__delitem__"):
         calls.call(t, method, key)
-    elif indexing.as_slice(key):
-        raise Unsupported("Deleting a slice", "Build the shorter list with a comprehension.")
+    elif part := indexing.as_slice(key):
+        items = changeable(t, container)
+        calls.helper(t, "delete_slice", items, indexing.slice_range(t, part, lists.length(t, items)))
     else:
         calls.call(t, Const(list.pop), changeable(t, container), key)
 

@@ -23,11 +23,15 @@ class Unreachable(Exception):
 
 
 class Check(NamedTuple):
-    """What a run-time check reports. One that is a `limit` of compiled code is no fault of the game's."""
+    """What a run-time check reports. One that is a `limit` of compiled code is no fault of the game's.
+
+    If it names a home that is `outgrown`, the game can be compiled again with more room there.
+    """
 
     place: Place
     problem: str
     limit: bool = False
+    outgrown: str = ""
 
 
 class Site:
@@ -146,6 +150,12 @@ class Trace:
         code = condition.code if isinstance(condition, Number) else condition
         self.do(f"require({code}, {self.check_code(problem, limit)})")
 
+    def require_room(self, condition: Value, home: str) -> None:
+        if not isinstance(condition, Const) or not condition.value:
+            check = Check(self.place, "", True, home)
+            code = condition.code if isinstance(condition, Number) else "False"
+            self.do(f"require({code}, {self.checks.setdefault(check, len(self.checks) + 1)})")
+
     def fail(self, problem: str, limit: bool = False) -> NoReturn:
         self.do(f"require(False, {self.check_code(problem, limit)})")
         self.do("return 0")
@@ -156,6 +166,9 @@ class Trace:
         key = self.node, purpose
         visit = self.scope.visits[key] = self.scope.visits.get(key, 0) + 1
         return self.scope.children.get((key, visit)) or self.scope.children.setdefault((key, visit), Site())
+
+    def site_in_prologue(self, key: Any) -> Site:
+        return self._root.children.setdefault((self.entry, key), Site())
 
     @contextlib.contextmanager
     def using(self, **changes: Any) -> Iterator[None]:

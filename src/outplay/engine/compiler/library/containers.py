@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from outplay.engine.compiler import arrays, constants, flow, operators, scalars
-from outplay.engine.compiler.library.basics import require_exact
 from outplay.engine.compiler.library.registry import emits, helper, replaces
 from outplay.engine.compiler.trace import Trace
 from outplay.engine.compiler.values import (
@@ -26,7 +25,6 @@ from outplay.engine.compiler.values import (
     number,
 )
 
-_KEYS_CHANGE = "a dict in `self` gains or loses a key. Give it all its keys in __init__"
 _BUCKETS = 256
 _ABSENT: Any = object()
 
@@ -62,6 +60,11 @@ def _require_any_order(t: Trace) -> None:
         raise Unsupported("Going through a set in order", "Python's order is arbitrary: loop over sorted(...).")
 
 
+@emits()
+def _require_same_keys(t: Trace, condition: Value, name: Value) -> None:
+    t.require_room(operators.truth(t, condition), arrays.static(name))
+
+
 @dataclass(frozen=True)
 class _Keys:
     """Keys in the order that they came. Positions in `heads` and `links` count from 1, and 0 ends a chain."""
@@ -88,6 +91,11 @@ class _Keys:
         self.heads[:] = 0
         for index, key in enumerate(self.stored):
             self.links[index], self.heads[_bucket(key)] = int(self.heads[_bucket(key)]), index + 1
+
+    def clear(self) -> None:
+        self.stored.clear()
+        self.links.clear()
+        self.heads[:] = 0
 
 
 def _no_keys() -> _Keys:
@@ -125,6 +133,13 @@ class Set:
             raise KeyError("the item is not in the set")
         self.discard(item)
 
+    def clear(self) -> None:
+        self.table.clear()
+
+    def difference_update(self, items: Any) -> None:
+        for item in _set(items).table.stored:
+            self.discard(item)
+
     def copy(self) -> Set:
         return _set(self)
 
@@ -151,6 +166,10 @@ class Set:
         self.update(other)
         return self
 
+    def _reduced(self, other: Any) -> Set:
+        self.difference_update(other)
+        return self
+
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, (set, frozenset)) and len(self) == len(other) and self.issubset(other)
 
@@ -158,7 +177,7 @@ class Set:
         return _set(item for item in other if item not in self)
 
     __or__ = __ror__ = union
-    __ior__ = _updated
+    __ior__, __isub__ = _updated, _reduced
     __and__ = __rand__ = intersection
     __sub__, __le__, __ge__ = difference, issubset, issuperset
 
@@ -229,6 +248,10 @@ class Dict:
         for key, value in pairs.items() if isinstance(pairs, dict) else pairs:
             self[key] = value
 
+    def clear(self) -> None:
+        self.table.clear()
+        self.held.clear()
+
     def copy(self) -> Dict:
         return _dict(self)
 
@@ -269,9 +292,10 @@ class DefaultDict(Dict):
 
 @dataclass(frozen=True)
 class _FixedKeys:
-    """Stands for `_Keys` in a dict that is part of the state."""
+    """Stands for `_Keys` in a dict that is part of the state, until its keys are seen to change."""
 
     positions: dict[Any, int]
+    name: str
 
     @property
     def stored(self) -> Any:
@@ -281,20 +305,41 @@ class _FixedKeys:
         return self.positions.get(key, -1)
 
     def append(self, key: Any) -> None:
-        require_exact(False, _KEYS_CHANGE)
+        self.clear()
+
+    def clear(self) -> None:
+        _require_same_keys(False, self.name)
 
     remove = append
 
 
 @helper
-def kept_dict(positions: dict[Any, int], held: Any) -> Any:
-    return None if held is None else Dict(_FixedKeys(positions), held)  # type: ignore[arg-type]
+def kept_dict(positions: dict[Any, int], name: str, held: Any) -> Any:
+    return None if held is None else Dict(_FixedKeys(positions, name), held)  # type: ignore[arg-type]
 
 
 @helper
-def dict_values(given: Dict, keys: tuple[Any, ...]) -> Any:
-    require_exact(len(given) == len(keys) and all(a == b for a, b in zip(given, keys, strict=False)), _KEYS_CHANGE)
+def dict_values(given: Dict, keys: tuple[Any, ...], name: str) -> Any:
+    _require_same_keys(len(given) == len(keys) and all(a == b for a, b in zip(given, keys, strict=False)), name)
     return given.held
+
+
+@helper
+def filled_table(empty: Any, contents: list[Any]) -> Any:
+    """A set from its keys, or a dict from its pairs. No key comes twice."""
+    table = empty.table
+    for item in contents:
+        if isinstance(empty, set):
+            table.append(item)
+        else:
+            table.append(item[0])
+            empty.held.append(item[1])
+    return empty
+
+
+@helper
+def table_contents(table: Any) -> Any:
+    return table.items() if isinstance(table, dict) else table.table.stored
 
 
 @replaces(dict, dict.copy)

@@ -130,6 +130,16 @@ def assign_slice(items: list[Any], span: range, values: list[Any]) -> None:
         items[position] = value
 
 
+@helper
+def delete_slice(items: list[Any], span: range) -> None:
+    kept = 0
+    for position in range(len(items)):
+        if position not in span:
+            items[kept] = items[position]
+            kept += 1
+    _truncate(items, kept)
+
+
 def sorted_order(keys: Any, reverse: bool = False) -> list[int]:
     """The positions that would sort `keys`, with equal keys left in order. Shell's sort, which is little code."""
     order = list(range(len(keys)))
