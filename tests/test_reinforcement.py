@@ -167,8 +167,8 @@ def test_inputs_and_rewards_may_have_any_size(write_game):
 
 
 def test_a_game_that_outgrows_compiled_code_goes_on_uncompiled(write_game):
-    step = "self.t += 1\nself.seen[self.t // 11] = 1\nself.score[0] += action"
-    path = write_game(step, "self.t, self.seen = 0, {0: 0}", declare="max_steps=12")
+    step = "self.t += 1\nself.seen[self.t // 11] = [1]\nself.score[0] += action"
+    path = write_game(step, "self.t, self.seen = 0, {0: [0]}", declare="max_steps=12")
     agent = op.train(path, "ppo", iterations=8, lanes=8)
     assert not agent.report.compiled and agent.report.score.mean == 12
 

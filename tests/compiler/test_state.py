@@ -167,3 +167,12 @@ def test_inheritance_properties_and_super(write_game):
             self.doubled = self.capped(self.doubled + self.BONUS)
 
     assert_plays_alike(Child(), games=3)
+
+
+@pytest.mark.parametrize("method", ["ppo", "mcts:simulations=20"])
+def test_a_list_may_outgrow_its_room_in_training_or_in_a_search(method, write_game):
+    path = write_game(
+        "self.seen += [action] * 30\nself.score[0] = sum(self.seen)", "self.seen = []", declare="max_steps=3"
+    )
+    agent = op.train(path, method, iterations=8, lanes=8, ticks=16) if method == "ppo" else method
+    assert op.evaluate(agent, path, games=2).mean == 90 and (agent is method or agent.report.compiled)

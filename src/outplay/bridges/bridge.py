@@ -9,7 +9,7 @@ from gymnasium.error import DependencyNotInstalled
 from outplay.bridges.actions import Actions
 from outplay.bridges.episodes import Episode, Pool
 from outplay.bridges.frames import draw_frame
-from outplay.bridges.observations import encoding_of, padded
+from outplay.bridges.observations import encoding_of, marked, padded
 from outplay.canvas import Canvas
 from outplay.engine.copying import copy_game
 from outplay.game import CUT_SHORT_BY_GAME, NOBODY, Game, Observation
@@ -30,25 +30,36 @@ class Bridge(Game):
     _outplay_episode: Episode
 
     def __init__(
-        self, pool: Pool, seats: Sequence[tuple[Any, Any]], levels: int, max_steps: int, can_render: bool
+        self,
+        pool: Pool,
+        seats: Sequence[tuple[Any, Any]],
+        levels: int,
+        max_steps: int,
+        can_render: bool,
+        team: bool = False,
     ) -> None:
-        """`seats` has an observation space and an action space for each player. Smaller ones are padded."""
+        """`seats` has an observation space and an action space for each agent. Smaller ones are padded.
+
+        A `team` is one player, who moves for each agent in turn.
+        """
         encodings = [encoding_of(space) for space, _ in seats]
         if len({encoding.shape for encoding in encodings}) > 1:
             encodings = [padded(encoding, max(other.size for other in encodings)) for encoding in encodings]
+        if team and len(encodings[0].shape) == 1:
+            encodings = [marked(encoding, seat, len(seats)) for seat, encoding in enumerate(encodings)]
         actions = [Actions(space, levels) for _, space in seats]
         names = {own.names for own in actions}
         super().__init__(
             actions=names.pop() if len(names) == 1 else max(map(len, names)),
             observation=encodings[0].shape,
-            players=len(seats),
+            players=1 if team else len(seats),
             max_steps=whole_number("max_steps", max_steps, 1, 2**62),
         )
         self._outplay_pool, self._outplay_actions = pool, actions
         self._outplay_writers = [encoding.write for encoding in encodings]
         self._outplay_viewer = _Viewer(pool.make) if can_render else None
         self._outplay_legal: list[Any] | None = None
-        self._outplay_played = 0
+        self._outplay_played = self._outplay_seat = 0
 
     def env_action(self, action: int, seat: int = 0) -> Any:
         """What to give the environment's own `step` for an action that an agent chose."""
@@ -73,7 +84,7 @@ class Bridge(Game):
         episode = self._outplay_episode
         if len(episode.moves) != self._outplay_played:
             episode = self._catch_up()
-        self._outplay_writers[self.player](out, episode.seen)
+        self._outplay_writers[self._outplay_seat](out, episode.seen)
 
     def draw(self, canvas: Canvas) -> None:
         """The environment's own picture, or else the numbers that the player sees."""
@@ -94,9 +105,9 @@ class Bridge(Game):
         """Step the environment, and note its rewards and its new position."""
         raise NotImplementedError
 
-    def _finish(self, cut_short: bool) -> None:
+    def _finish(self, cut_short: bool, won: bool = False) -> None:
         self.over = True
-        self._outplay_winner = CUT_SHORT_BY_GAME if cut_short else NOBODY
+        self._outplay_winner = CUT_SHORT_BY_GAME if cut_short else 0 if won else NOBODY
 
     def _start(self, pool: Pool, seed: int) -> None:
         self._outplay_episode, self._outplay_played = Episode(pool, pool.take(), seed), 0

@@ -48,6 +48,8 @@ class GymnasiumGame(Bridge):
         episode.seen, reward, terminated, truncated, info = episode.env.step(actions.value(action))
         self.score[0] += float(reward)
         if terminated or truncated:
-            self._finish(cut_short=not terminated)
+            threshold = self.registration.reward_threshold
+            reached = threshold is not None and self.score[0] >= threshold
+            self._finish(cut_short=not terminated, won=bool(info.get("is_success", info.get("success", reached))))
         else:
             self._outplay_legal = actions.legal(episode.seen, info)

@@ -38,6 +38,17 @@ def padded(encoding: Encoding, size: int) -> Encoding:
     return Encoding((size,), lambda out, seen: write(out[:end].reshape(shape), seen))
 
 
+def marked(encoding: Encoding, seat: int, seats: int) -> Encoding:
+    """Flat, and followed by a one-hot for the seat."""
+    shape, write_seen = padded(encoding, encoding.size + seats)
+
+    def write(out: Observation, seen: Any) -> None:
+        write_seen(out, seen)
+        out[encoding.size + seat] = 1
+
+    return Encoding(shape, write)
+
+
 def _encoding(space: spaces.Space[Any]) -> Encoding:
     if isinstance(space, spaces.Box | spaces.MultiBinary):
         return Encoding(space.shape or (1,), _write_numbers)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from outplay.checking import advice
+from outplay.checking.hooks import problems_with_hooks
 from outplay.checking.probing import probe
 from outplay.checking.states import first_difference
 from outplay.engine.batch import Outcomes
@@ -52,6 +53,8 @@ def check(
                 )
         seen = probe(runner, checked_seed(seed) % 2**62, _PROBE_SECONDS)
         problems += dict.fromkeys(map(str, seen.faults.values()))
+        if not seen.faults:
+            problems += problems_with_hooks(runner, checked_seed(seed) % 2**62, _PROBE_SECONDS)
         outcomes, speed = _play_at_random(runner, seed, threads)
     except GameError as fault:
         return Checkup(False, bool(runner and runner.machine.compiled), [str(fault), *problems])

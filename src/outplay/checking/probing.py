@@ -76,7 +76,8 @@ def _examine(found: Probe, game: Game, action: int) -> None:
 
 
 def _draw(found: Probe, match: Match) -> None:
-    if type(match.runner.game).draw is not Game.draw and "drawing" not in found.faults:
+    kind = type(match.runner.game)
+    if (kind.draw is not Game.draw or kind.__str__ is not object.__str__) and "drawing" not in found.faults:
         try:
             Scene.of(match)
         except GameError as fault:

@@ -260,11 +260,19 @@ def check(
 
 
 @app.command("list")
-def list_all(as_json: Json = False) -> None:
+def list_all(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this game, method or player.")] = None,
+    as_json: Json = False,
+) -> None:
     """List the games and methods, with their rules and settings."""
     from outplay.cli.tables import print_catalog
+    from outplay.errors import unknown
 
     with reporting(as_json) as result:
         result |= op.catalog()
+        if name is not None:
+            if name not in (known := dict.fromkeys(each for entries in result.values() for each in entries)):
+                raise unknown("name", name, known)
+            result |= {part: {name: entries[name]} if name in entries else {} for part, entries in result.items()}
         if not as_json:
             print_catalog(result)

@@ -13,8 +13,11 @@ def print_catalog(catalog: dict[str, Any]) -> None:
     for section, hint in (
         ("games", "rules are set with --rule"),
         ("methods", "settings are set with --set"),
-        ("players", ""),
+        ("players", "settings follow a colon, as in mcts:seconds=1"),
+        ("classifiers", "the methods of outplay classify"),
     ):
+        if not catalog[section]:
+            continue
         console.print(Text.assemble((section.title(), "bold underline"), (f"  {hint}\n", "dim")))
         for name, entry in catalog[section].items():
             console.print(Text.assemble((name, "bold green"), "  ", entry["about"]))

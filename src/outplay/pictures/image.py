@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from outplay.canvas import INK, Canvas
 from outplay.files import write_atomically
 
-_LONGEST_SIDE, _LINE_HEIGHT, _SMOOTHING = 400, 22, 2
+_LONGEST_SIDE, _LINE_HEIGHT, _COLUMN, _SMOOTHING = 400, 22, 10, 2
 _LAST_FRAME_MS, _SAMPLE_SIDE = 2000, 97
 
 
@@ -37,6 +37,16 @@ def to_image(canvas: Canvas, footer: Sequence[str]) -> Image.Image:
     image.paste(drawing.reduce(_SMOOTHING), ((image.width - width) // 2, 0))
     for row, line in enumerate(footer):
         ImageDraw.Draw(image).text((8, height + 5 + _LINE_HEIGHT * row), line, INK, _font(15))
+    return image
+
+
+def text_image(lines: Sequence[str]) -> Image.Image:
+    """In columns, as a terminal shows it. Pillow's own font is proportional, so each character is placed apart."""
+    width = max(_COLUMN * max(map(len, lines)) + 16, _LONGEST_SIDE)
+    image = Image.new("RGB", (width, _LINE_HEIGHT * len(lines) + 10), "black")
+    for row, line in enumerate(lines):
+        for column, character in enumerate(line):
+            image.paste(INK, (8 + _COLUMN * column - _COLUMN // 2, 5 + _LINE_HEIGHT * row), _glyph(character))
     return image
 
 
@@ -66,6 +76,13 @@ def _shared_palette(frames: Sequence[Image.Image]) -> Image.Image:
     for row, frame in enumerate(frames):
         sheet.paste(frame.resize((_SAMPLE_SIDE, _SAMPLE_SIDE), Image.Resampling.NEAREST), (0, row * _SAMPLE_SIDE))
     return sheet.quantize(255, Image.Quantize.FASTOCTREE)
+
+
+@functools.lru_cache(maxsize=1024)
+def _glyph(character: str) -> Image.Image:
+    mask = Image.new("L", (2 * _COLUMN, _LINE_HEIGHT))
+    ImageDraw.Draw(mask).text((_COLUMN, _LINE_HEIGHT / 2), character, 255, _font(15), "mm")
+    return mask
 
 
 @functools.cache

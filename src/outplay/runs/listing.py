@@ -10,20 +10,19 @@ from outplay.runs.catalog import built_in_names, game_class, rule_parameters
 from outplay.runs.methods import METHODS, method_named
 from outplay.runs.players import BUILT_IN
 from outplay.settings import describe_type
+from outplay.supervised import methods as classifying
 
 
 def catalog() -> dict[str, Any]:
-    """The games, methods and built-in players, as `outplay list --json` prints them."""
+    """The games, methods, built-in players and classifiers, as `outplay list --json` prints them."""
     return {
         "games": {name: _game(name) for name in built_in_names()},
-        "methods": {
-            name: _entry(sys.modules[kind.__module__], "settings", _settings(kind.Settings))
-            for name, kind in zip(METHODS, map(method_named, METHODS), strict=True)
-        },
+        "methods": {name: _method(method_named(name)) for name in METHODS},
         "players": {
             name: _entry(kind, "settings", _settings(kind.Settings) if hasattr(kind, "Settings") else {})
             for name, kind in BUILT_IN.items()
         },
+        "classifiers": {name: _method(classifying.method_named(name)) for name in classifying.METHODS},
     }
 
 
@@ -39,6 +38,10 @@ def rule_meanings(kind: type) -> dict[str, str]:
 
 def _entry(documented: Any, key: str, options: dict[str, Any]) -> dict[str, Any]:
     return {"about": about(documented), key: options}
+
+
+def _method(kind: Any) -> dict[str, Any]:
+    return _entry(sys.modules[kind.__module__], "settings", _settings(kind.Settings))
 
 
 def _game(name: str) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def _every(seconds: float, action: Callable[[Row], None], at_once: bool = True) 
 def measures_text(measures: dict[str, float]) -> str:
     is_share = ("against", "agreement")
     return "   ".join(
-        f"{name} {value:{'.1%' if any(word in name for word in is_share) else '.3g'}}"
+        f"{name}: {value:{'.1%' if any(word in name for word in is_share) else '.3g'}}"
         for name, value in measures.items()
     )
 

@@ -1,6 +1,7 @@
-"""A position as a person sees it: the game's own drawing, or a list of its state, with the score below."""
+"""A position as a person sees it: the game's own drawing or text, or a list of its state, with the score below."""
 
 import math
+import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +15,7 @@ from outplay.engine.blame import blaming
 from outplay.engine.match import Match
 from outplay.engine.network_player import NetworkPlayer
 from outplay.game import Game
-from outplay.pictures.image import to_image
+from outplay.pictures.image import text_image, to_image
 from outplay.pictures.terminal import to_text
 from outplay.runs.controls import Controls
 
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _DECLARED = {"actions", "observation", "players", "max_steps", "hidden", "per_action", "player", "over", "score"}
-_MOST_LINES = 30
+_MOST_LINES, _LONGEST_LINE = 40, 160
+_WIDTH, _MOST_WRAPPED = 80, 6  # For one attribute.
 
 
 class Scene(NamedTuple):
@@ -31,18 +33,16 @@ class Scene(NamedTuple):
 
     @classmethod
     def of(cls, match: Match, secrets: bool = True, agent: object = None) -> Scene:
-        """Without `secrets`, a hidden game that has no drawing shows only what the player to move observes."""
+        """Without `secrets`, a hidden game that has no drawing or text shows only what the player to move observes."""
         game = match.position()
         if canvas := drawing_of(game, ratings_by(agent, match)):
             return cls(canvas, [*canvas.note.splitlines(), status(match)])
-        shown = {name: value for name, value in vars(game).items() if name not in _DECLARED and name[0] != "_"}
-        if not shown or (match.spec.hidden and not secrets):
-            shown = {} if match.player < 0 else {"observation": match.observation}
-        with np.printoptions(precision=2, suppress=True, threshold=400):
-            text = "\n".join(
-                f"{name}:{chr(10) if chr(10) in str(value) else ' '}{value}" for name, value in shown.items()
-            )
-        return cls(None, [*(line[:120] for line in text.splitlines()[:_MOST_LINES]), status(match)])
+        if type(game).__str__ is not object.__str__:
+            with blaming(game, "__str__"):
+                lines = str(game).splitlines()
+        else:
+            lines = _listed(match, game, secrets)
+        return cls(None, [*(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]), status(match)])
 
     def text(self, console: Console) -> Text:
         rows, colored = max(console.height - len(self.footer) - 3, 5), console.color_system is not None
@@ -50,9 +50,17 @@ class Scene(NamedTuple):
         return picture.append("\n".join(self.footer))
 
     def image(self) -> Image.Image:
-        if not self.canvas:
-            (blank := Canvas()).size(100, 1, "black")
-        return to_image(self.canvas or blank, self.footer)
+        return to_image(self.canvas, self.footer) if self.canvas else text_image(self.footer)
+
+
+def _listed(match: Match, game: Game, secrets: bool) -> list[str]:
+    shown = {name: value for name, value in vars(game).items() if name not in _DECLARED and name[0] != "_"}
+    if not shown or (match.spec.hidden and not secrets):
+        shown = {} if match.player < 0 else {"observation": match.observation}
+    with np.printoptions(precision=2, suppress=True, threshold=400):
+        text = "\n".join(f"{name}:{chr(10) if chr(10) in str(value) else ' '}{value}" for name, value in shown.items())
+    wrap = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", max_lines=_MOST_WRAPPED, placeholder=" ...").wrap
+    return [part for line in text.splitlines()[:_MOST_LINES] for part in wrap(line[: 2 * _WIDTH * _MOST_WRAPPED])]
 
 
 def drawing_of(game: Game, ratings: Callable[[Game], list[float]] | None = None) -> Canvas | None:
