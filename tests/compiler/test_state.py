@@ -101,7 +101,7 @@ UNCOMPILED = {
 OUTGROWN = {
     "a dict of lists that gains a key": ("self.d = {0: [0]}", "self.d[action] = [1]"),
     "two names for one set": ("self.a, self.b = set(), set()", "self.a.add(len(self.a))\nif action: self.b = self.a"),
-    "a list that grows too long": ("self.seen = []", "self.seen += range(40_000 * action)"),
+    "a list that grows too long": ("self.seen = []", "self.seen += range(17_000 * action)\nself.over = action == 1"),
     "an array of another shape": ("self.a = np.zeros(2)", "self.a = np.zeros(2 + action)"),
     "two names for one array": (
         "self.a, self.b = np.zeros(2), np.ones(2)",
