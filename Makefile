@@ -1,5 +1,6 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadgroup
 
 .PHONY: run test lint bench
 
@@ -7,7 +8,7 @@ run: .venv/.base
 	$(BIN)/outplay train snake --seconds 3 --watch
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto --dist loadgroup
+	$(PYTEST) --cov
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import json
 import subprocess
@@ -9,6 +10,12 @@ import pytest
 import outplay as op
 
 HEADER = "import math\nimport random\n\nimport numpy as np\n\nimport outplay as op\n\n"
+
+
+def pytest_collection_finish():
+    """The libraries are imported by now, and the garbage collector would spend a sixth of the time searching them."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

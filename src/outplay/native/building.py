@@ -4,9 +4,12 @@ Numba types each function and lowers it to LLVM. Left to itself it would also op
 of it, again for every caller; here LLVM sees the whole kernel once, which takes less than half the time.
 """
 
+import contextlib
 import copy
 import functools
-from collections.abc import Callable
+import gc
+import operator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -81,7 +84,8 @@ def lower(function: Any, bindings: Bindings, types: tuple[Any, ...], dialect: Di
     """An LLVM module of all that `function` reaches, in which it has this `name`."""
     if len(_units) > _MOST_UNITS:
         _units.clear()
-    whole = link(function, bindings, functools.partial(_stand_in, bindings, dialect), dialect.width).unit_for(types)
+    with _without_collections():
+        whole = link(function, bindings, functools.partial(_stand_in, bindings, dialect), dialect.width).unit_for(types)
     module, *others = (
         llvm.parse_assembly(each.text) if isinstance(each, _Unit) else each._get_module_for_linking().clone()
         for each in whole.reached()
@@ -90,6 +94,18 @@ def lower(function: Any, bindings: Bindings, types: tuple[Any, ...], dialect: Di
         module.link_in(other)
     module.get_function(whole.description.mangled_name).name = name
     return module
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Numba makes so many objects that the garbage collector would search the whole heap again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def optimise(module: Any, machine: Any, vectorise: bool) -> None:
@@ -141,7 +157,17 @@ def _typing_context() -> Any:
     cpu_target.target_context.refresh()
     context = copy.copy(cpu_target.typing_context)
     resolve = context.resolve_function_type
-    remembered = functools.lru_cache(10_000)(lambda function, given: resolve(function, given, {}))
+    indexing = context.resolve_value_type(operator.getitem)
+
+    @functools.lru_cache(10_000)
+    def remembered(function: Any, given: tuple[Any, ...]) -> Any:
+        if function in (
+            indexing,
+            operator.getitem,
+        ):  # For each literal index of a tuple, Numba would compile a function.
+            given = given[0], numba.types.unliteral(given[1])
+        return resolve(function, given, {})
+
     context.resolve_function_type = lambda function, given, named: (
         resolve(function, given, named) if named else remembered(function, tuple(given))
     )

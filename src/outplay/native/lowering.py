@@ -15,6 +15,7 @@ from outplay.native.primitives import NO_GPU
 
 BIT, BYTE, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 F32 = ir.FloatType()
+ARRAY_DATA, ARRAY_SHAPE = 4, 5  # Places in Numba's description of an array.
 STORED = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64")
 
 
@@ -54,15 +55,15 @@ def primitive(result: Any, parameters: tuple[Any, ...], emit: Callable[..., Any]
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(signature.args, arguments, strict=True)
-        value = emit(builder, *(_address_of(context, builder, kind, argument) for kind, argument in pairs))
+        value = emit(builder, *(_address_of(builder, kind, argument) for kind, argument in pairs))
         return context.get_dummy_value() if signature.return_type is nothing else value
 
     return Callee(typer, lower)
 
 
-def _address_of(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _address_of(builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
-        value = context.make_array(kind)(context, builder, value).data
+        value = builder.extract_value(value, ARRAY_DATA)
     return builder.bitcast(value, BYTE.as_pointer()) if isinstance(kind, types.Array | types.Record) else value
 
 
@@ -120,15 +121,6 @@ def constant_bytes(data: bytes) -> Any:
         return builder.bitcast(builder.module.globals[name], BYTE.as_pointer())
 
     return LOWERINGS.get(name) or define(name, pointer, (), emit)
-
-
-def _unsigned_signature(index: Any) -> Any:
-    if isinstance(index, types.BaseTuple):
-        return types.UniTuple(types.uint64, len(index))(types.UniTuple(word, len(index)))
-    return types.uint64(word)
-
-
-unsigned_index = Callee(_unsigned_signature, lambda context, builder, signature, arguments: arguments[0])
 
 
 def _define_memory(name: str) -> None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from numba.core import compiler, ir, typed_passes, untyped_passes
+from numba.core import compiler, ir, transforms, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 
-from outplay.native.lowering import unsigned_index
+from outplay.native.emitting import Lower
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -25,40 +25,35 @@ class _FoldNumbers(FunctionPass):  # type: ignore[misc]
         return True
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignIndices(FunctionPass):  # type: ignore[misc]
-    """Kernels use no negative indices, so each access can do without Numba's test for one."""
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.BaseNativeLowering):  # type: ignore[misc]
+    _name, lowering_class = "outplay_lowering", Lower
 
-    _name = "outplay_unsign_indices"
+    def __init__(self) -> None:
+        super().__init__()
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _JoinBackEdges(FunctionPass):  # type: ignore[misc]
+    """Numba's tidying of loops, without its search for where variables die, which only reference counts need."""
+
+    _name = "outplay_join_back_edges"
 
     def __init__(self) -> None:
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        for block in state.func_ir.blocks.values():
-            body = []
-            for statement in block.body:
-                access = statement.value if isinstance(statement, ir.Assign) else statement
-                if isinstance(access, ir.SetItem) or getattr(access, "op", None) == "getitem":
-                    place = statement.loc
-                    function, index = block.scope.make_temp(place), block.scope.make_temp(place)
-                    body.append(ir.Assign(ir.Global("unsigned_index", unsigned_index, place), function, place))
-                    body.append(ir.Assign(ir.Expr.call(function, [access.index], (), place), index, place))
-                    access.index = index
-                body.append(statement)
-            block.body = body
+        state.func_ir.blocks = transforms.canonicalize_cfg(state.func_ir.blocks)
         return True
 
 
 _PASSES = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,
-    untyped_passes.IRProcessing,
+    _JoinBackEdges,
     _FoldNumbers,
-    _UnsignIndices,
     typed_passes.NopythonTypeInference,
-    typed_passes.IRLegalization,
-    typed_passes.NativeLowering,
+    _Lowering,
     typed_passes.NoPythonBackend,
 )
 
