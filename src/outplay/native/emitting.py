@@ -60,7 +60,7 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             function = typing.resolve_value_type(operator)
             exact = function.get_call_type(typing, signature.args, {})
             _implementations[key] = self.context.get_function(function, exact)
-        operands = list(map(self._cast_var, (expression.lhs, expression.rhs), signature.args))
+        operands = list(map(self._cast_var, (expression.lhs, expression.rhs), signature.args, strict=True))
         value = _implementations[key](self.builder, operands)
         return self.context.cast(self.builder, value, signature.return_type, result)
 
