@@ -2,13 +2,16 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadgroup
 
-.PHONY: run test lint bench
+.PHONY: run test test-all lint bench
 
 run: .venv/.base
 	$(BIN)/outplay train snake --seconds 3 --watch
 
 test: .venv/.dev
-	$(PYTEST) --cov
+	$(PYTEST) --cov -m "not exhaustive"
+
+test-all: .venv/.dev
+	OUTPLAY_OBSERVATIONS=10000 $(PYTEST) --cov
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

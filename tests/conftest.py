@@ -1,6 +1,7 @@
 import gc
 import itertools
 import json
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -8,14 +9,38 @@ import textwrap
 import pytest
 
 import outplay as op
+from outplay.engine import compiled
 
 HEADER = "import math\nimport random\n\nimport numpy as np\n\nimport outplay as op\n\n"
 
 
 def pytest_collection_finish():
-    """The libraries are imported by now, and the garbage collector would spend a sixth of the time searching them."""
+    gc.disable()
     gc.freeze()
-    gc.set_threshold(100_000)
+
+
+def pytest_runtest_logfinish():
+    """Collect each test's garbage once. Searching the libraries and all that is compiled took a sixth of the time."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def each_built_in_game_is_traced_once():
+    """Hundreds of tests use a few games, whose code no test changes."""
+    trace, programs = compiled.compile_game, {}
+
+    def remembered(game, rng, operations):
+        if not type(game).__module__.startswith("outplay.games."):
+            return trace(game, rng, operations)
+        codes = tuple((name, operation.__code__) for name, operation in operations.items())
+        if (key := (pickle.dumps(game), type(rng), codes)) not in programs:
+            programs[key] = trace(game, rng, operations)
+        return programs[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compiled, "compile_game", remembered)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -21,6 +21,17 @@ def shared(*parts):
     return str(path)
 
 
+def exhaustive(*values, **options):
+    """A case that only `make test-all` runs. Others of its test, which `make test` runs, stand for it."""
+    return pytest.param(*values, marks=pytest.mark.exhaustive, **options)
+
+
+def leading(cases, others):
+    """All of `cases`, and then as exhaustive ones whichever of `others` are not among them."""
+    extra = [case if isinstance(case, tuple) else (case,) for case in others if case not in cases]
+    return [*cases, *(exhaustive(*case) for case in extra)]
+
+
 def assert_plays_alike(game, games=20, most_moves=200, stays_compiled=True):
     """Compiled and uncompiled play agree, in all of the state, after every move of some random games."""
     runner = Runner(game, quiet=True)

@@ -4,7 +4,7 @@ import diagnostics
 import numpy as np
 import pytest
 from brute_force import Maze, lines_lost, outcomes, value
-from support import SAMPLES
+from support import SAMPLES, exhaustive
 
 import outplay as op
 from outplay.engine.match import Match
@@ -77,7 +77,7 @@ def learned_values(agent, position):
 
 @pytest.mark.parametrize(
     "game",
-    [SeenMaze(1, 1, True), SeenMaze(2, 2, True), SeenMaze(3, 3), Blocked()],
+    [exhaustive(SeenMaze(1, 1, True)), SeenMaze(2, 2, True), SeenMaze(3, 3), exhaustive(Blocked())],
     ids=["alone with dice", "points, extra turns and dice", "three players", "passes"],
 )
 def test_it_learns_the_best_moves_and_their_values(game):

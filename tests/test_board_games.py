@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pytest
 from playthroughs import recording
+from support import exhaustive
 
 import outplay as op
 from outplay.bits import wrap
@@ -218,7 +219,7 @@ def test_2048_heuristic_prefers_order_and_room():
 @pytest.mark.parametrize(
     ("name", "rules"),
     [
-        ("tictactoe", {}),
+        exhaustive("tictactoe", {}),
         ("tictactoe", {"size": 8, "line": 4, "random_first": True}),
         ("othello", {}),
         ("checkers", {}),

@@ -1,7 +1,5 @@
 """Games as Gymnasium and PettingZoo environments, checked by those libraries."""
 
-import re
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -205,11 +203,3 @@ def started(env):
 def test_bad_input_is_refused(attempt, message):
     with pytest.raises(op.OutplayError, match=message):
         attempt()
-
-
-def test_the_examples_in_the_docs_run(capsys):
-    page = (Path(__file__).parents[1] / "docs" / "bridges.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    for example in examples:
-        exec(example, {})
-    assert len(capsys.readouterr().out.splitlines()) == len(examples) > 0

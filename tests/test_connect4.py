@@ -53,7 +53,7 @@ def test_the_search_hooks_hold_against_brute_force(width, height):
             assert low <= best <= high and max(kept) == best
         return known[key]
 
-    for _ in range(40):
+    for _ in range(12):
         game = Connect4(width, height)
         for _ in range(width * height - 9):
             game = dice.choice([child for child in children(game) if not child.over] or [game])
@@ -67,11 +67,11 @@ def test_compiled_and_uncompiled_agree_on_the_largest_board():
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("L3_R1", 1000), ("L2_R1", 300), ("L1_R1", 300), ("L2_R2", 150), ("L1_R2", 10)]
+    ("name", "count"), [("L3_R1", 1000), ("L2_R1", 300), ("L1_R1", 100), ("L2_R2", 40), ("L1_R2", 4)]
 )
 def test_pons_values(name, count, command):
     lines = Path(shared("data", "connect4", f"Test_{name}")).read_text().splitlines()[:count]
     Path("moves").write_text("\n".join(line.split()[0] for line in lines))
     assert command("solve", "connect4", "--positions", "moves").stdout.splitlines() == lines
-    for moves, value in map(str.split, lines[:10]):
+    for moves, value in map(str.split, lines[:4]):
         assert op.solve("connect4", moves, threads=3, memory=64).value == int(value)

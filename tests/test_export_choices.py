@@ -1,7 +1,8 @@
-"""Every kind of network, in every format, chooses as the agent does on 10,000 observations."""
+"""Every kind of network, in every format, chooses as the agent does. `make test-all` tries 10,000 observations."""
 
 import functools
 import itertools
+import os
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ from outplay.networks.network import Network
 from outplay.networks.residual import Residual
 from outplay.networks.table import Table, enter, key_of
 
-COUNT, ROUNDING = 10_000, 1e-4
+COUNT, ROUNDING = int(os.environ.get("OUTPLAY_OBSERVATIONS", 1000)), 1e-4
 PLACES = "onnx", "gcc", "js", "py"
 ALSO_AS_CPP = "odd table", "recurrent and mixed", "recurrent graph", "waves"
 SAVED = ROOT / "tests" / "saved" / "format-2"

@@ -11,7 +11,7 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from support import SAMPLES
+from support import SAMPLES, exhaustive
 
 import outplay as op
 from outplay.engine import farming
@@ -121,12 +121,14 @@ class TestTwoNodes:
                 ray.shutdown()
                 nodes.shutdown()
 
-    @pytest.mark.parametrize("method, settings", [("ga", {"parents": 4}), ("es", {"low_rank": True}), ("neat", {})])
+    @pytest.mark.parametrize(
+        "method, settings", [("ga", {"parents": 4}), ("es", {"low_rank": True}), exhaustive("neat", {})]
+    )
     def test_evolution_equals_the_threaded_run(self, method, settings):
         there, here = (op.train("snake", method, ray=ray, **RAYS, **settings) for ray in ("auto", None))
         assert np.array_equal(there.weights, here.weights) and there.report.score == here.report.score
 
-    @pytest.mark.parametrize("vs", [None, "alphabeta:depth=1"])
+    @pytest.mark.parametrize("vs", [exhaustive(None), "alphabeta:depth=1"])
     def test_so_does_a_game_for_two(self, vs):
         given = {"population": 8, "games": 5, "iterations": 3, "vs": vs}
         there, here = (op.train("tictactoe", "es", ray=ray, **given) for ray in ("auto", None))
@@ -134,7 +136,7 @@ class TestTwoNodes:
 
     @pytest.mark.parametrize(
         "agent, game",
-        [("mcts:simulations=20", "tictactoe"), ("random", "gym:CartPole-v1"), ("random", SAMPLES / "pig.py")],
+        [("mcts:simulations=20", "tictactoe"), exhaustive("random", "gym:CartPole-v1"), ("random", SAMPLES / "pig.py")],
     )
     def test_evaluation_does_too(self, agent, game):
         assert op.evaluate(agent, game, games=101, ray="auto") == op.evaluate(agent, game, games=101)

@@ -1,10 +1,13 @@
 """Every method on tiny games with known answers."""
 
+from itertools import product
+
 import diagnostics
 import numpy as np
 import pytest
 from brute_force import lines_lost
-from support import shared
+from diagnostics import Delay, Ending, Gamble, Masks
+from support import leading, shared
 from value_iteration import action_values, floor_cells
 
 import outplay as op
@@ -22,21 +25,29 @@ def trained(game, method, iterations=30, **options):
     return op.train(game, method, iterations=iterations, threads=1, **enough_games | options)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", [diagnostics.Delay, diagnostics.Ending, diagnostics.Masks, diagnostics.Gamble])
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    leading(  # Evolution sees only final scores, so these games are much alike to it.
+        [*product([Delay], METHODS), *product([Ending, Masks], LEARNERS), (Gamble, "td"), (Gamble, "dqn")],
+        product([Delay, Ending, Masks, Gamble], METHODS),
+    ),
+)
 def test_the_best_score_is_reached(kind, method):
     score = op.evaluate(trained(kind(), method), kind(), games=20_000)
     assert score.mean == pytest.approx(kind.best, abs=0.1)
 
 
-@pytest.mark.parametrize(("method", "players"), [*((method, 2) for method in METHODS), *((m, 3) for m in LEARNERS)])
+@pytest.mark.parametrize(
+    ("method", "players"),
+    leading([*product((*LEARNERS, "ga"), [2]), ("q", 3)], [*product(METHODS, [2]), *product(LEARNERS, [3])]),
+)
 def test_an_extra_turn_is_credited_to_its_player(method, players):
     game = diagnostics.ExtraTurn(players)
     agent = trained(game, method)
     assert op.evaluate(agent, game, vs=agent, seat=0, openings=0, games=5).mean == game.best
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", leading([*LEARNERS, "ga"], METHODS))
 def test_truncation_is_not_an_ending(method):
     """Learners value working as if play went on. Evolution sees only scores, so it rightly retires."""
     game = diagnostics.Truncation()
@@ -47,7 +58,7 @@ def test_truncation_is_not_an_ending(method):
         assert trained(game, method).report.score.mean == 5
 
 
-@pytest.mark.parametrize("method", [method for method in METHODS if method != "td"])
+@pytest.mark.parametrize("method", leading(["ga", "es", "ppo", "q"], [method for method in METHODS if method != "td"]))
 def test_memory_is_used_where_a_method_has_it(method):
     game = diagnostics.Recall()
     expected = game.best if method in WITH_MEMORY else game.best_without_memory

@@ -106,7 +106,7 @@ def test_a_hopeless_solve_stops_and_claims_nothing(game, option, command):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_a_hopeless_solve_shows_progress_and_obeys_ctrl_c():
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
-    arguments = [sys.executable, "-m", "outplay", "solve", "othello"]
+    arguments = [sys.executable, "-m", "outplay", "solve", "connect4", "--threads", "1"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=restore) as process:
         assert b"positions" in process.stderr.readline()
         process.send_signal(signal.SIGINT)

@@ -7,7 +7,7 @@ import diagnostics
 import numpy as np
 import pytest
 from PIL import Image
-from support import SAMPLES
+from support import SAMPLES, exhaustive, leading
 
 import outplay as op
 from outplay.engine.league import League
@@ -34,15 +34,18 @@ def test_one_seed_gives_one_agent_on_any_threads_and_through_resume(game, method
     assert [row[2:] for row in whole.report.history[4:]] == [row[2:] for row in resumed.report.history[4:]]
 
 
-@pytest.mark.parametrize("method", LEARNERS)
+@pytest.mark.parametrize("method", leading(["ppo"], LEARNERS))
 def test_uncompiled_training_gives_the_same_agent(method):
     agents = [op.train(PIG, method, iterations=2, lanes=4, compiled=compiled) for compiled in (True, False)]
     np.testing.assert_allclose(agents[0].weights, agents[1].weights, atol=1e-4)
 
 
-@pytest.mark.parametrize(("game", "method"), [(PIG, "td"), (PIG, "q"), (diagnostics.Pennies, "ppo")])
+@pytest.mark.parametrize(("game", "method"), [(PIG, "td"), exhaustive(PIG, "q"), (diagnostics.Pennies, "ppo")])
 def test_batches_play_the_games_that_one_match_does(game, method):
-    agent, runner = op.train(game, method, iterations=5), Runner(op.make_game(game))
+    agent, runner = (
+        op.train(game, method, iterations=5, **{"lanes": 70} if game == PIG else {}),
+        Runner(op.make_game(game)),
+    )
     seats, match, expected = np.random.default_rng(0).integers(-1, 1, (20, runner.spec.players)), Match(runner), []
     for seed, table in enumerate(seats):
         match.reset(seed)
@@ -78,7 +81,7 @@ class AlwaysHeads:
         return 0
 
 
-@pytest.mark.parametrize("method", ["q", "dqn", "ppo", "cma"])
+@pytest.mark.parametrize("method", leading(["ppo", "cma"], ["q", "dqn"]))
 def test_training_against_a_fixed_player_exploits_it_from_both_seats(method):
     game = diagnostics.Pennies()
     agent = op.train(game, method, vs=AlwaysHeads(), iterations=25, **({"games": 4} if method == "cma" else {}))
@@ -212,7 +215,7 @@ def test_runs_saved_in_format_2_still_open(folder):
 @pytest.mark.parametrize(
     ("game", "method"),
     [("snake", "cma"), ("tictactoe", "q"), ("cartpole", "ppo"), (PIG, "alphazero"), (diagnostics.Recall, "ppo")]
-    + [(SAMPLES / "blocks.py", "ppo")]
+    + [exhaustive(SAMPLES / "blocks.py", "ppo")]
     + [("gym:FrozenLake-v1", "q"), ("gym:CartPole-v1", "ga"), ("gym:Pendulum-v1", "dqn")],
 )
 def test_the_default_method_suits_the_game(game, method):

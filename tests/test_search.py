@@ -1,9 +1,11 @@
 """The searching players, against brute force and known answers."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from brute_force import Maze, action_values, positions
-from support import SAMPLES, shared
+from support import SAMPLES, exhaustive, leading, shared
 
 import outplay as op
 from outplay.engine.match import Match
@@ -33,7 +35,8 @@ def assert_values(found, position, depth=99):
 
 @pytest.mark.parametrize("name", ["alphabeta", "expectimax:depth=20", "perfect"])
 @pytest.mark.parametrize(
-    ("seed", "players", "compiled"), [(0, 2, True), (1, 1, True), *((n, 2, False) for n in range(2, 8))]
+    ("seed", "players", "compiled"),
+    [(0, 2, True), exhaustive(1, 1, True), (1, 1, False), *((n, 2, False) for n in range(2, 8))],
 )
 def test_exact_values_with_extra_turns_and_points(name, seed, players, compiled):
     analyse = analyser(name, game := Maze(seed, players), compiled, threads=2)
@@ -65,7 +68,7 @@ def test_three_players_each_serve_themselves():
     assert analyser("alphabeta", game)().value <= analyser("perfect", game)().value + 1e-6
 
 
-@pytest.mark.parametrize(("players", "dice"), [(1, False), (2, False), (2, True), (3, False)])
+@pytest.mark.parametrize(("players", "dice"), [(1, False), exhaustive(2, False), (2, True), (3, False)])
 def test_mcts_finds_the_best_move(players, dice):
     game = Maze(5, players, dice, rooms=6)
     values = {action: each[0] for action, each in action_values(game).items()}
@@ -140,8 +143,16 @@ def test_mcts_keeps_its_tree_between_moves():
     assert own.work.job[tree.SIMULATIONS] == 5000 < own.nodes[own.root]["visits"]
 
 
-@pytest.mark.parametrize("name", ["alphabeta:depth=3", "mcts:simulations=300"])
-@pytest.mark.parametrize("game", ["connect4", "othello", "checkers", SAMPLES / "mancala.py"], ids=str)
+@pytest.mark.parametrize(
+    ("name", "game"),
+    leading(
+        [("alphabeta:depth=3", "othello"), ("mcts:simulations=300", "connect4")],
+        product(
+            ["alphabeta:depth=3", "mcts:simulations=300"], ["connect4", "othello", "checkers", SAMPLES / "mancala.py"]
+        ),
+    ),
+    ids=str,
+)
 def test_search_beats_random_play(name, game):
     assert op.evaluate(name, game, games=10).wins >= 8
 
