@@ -30,12 +30,12 @@ def each_built_in_game_is_traced_once():
     """Hundreds of tests use a few games, whose code no test changes."""
     trace, programs = compiled.compile_game, {}
 
-    def remembered(game, rng, operations):
-        if not type(game).__module__.startswith("outplay.games."):
-            return trace(game, rng, operations)
+    def remembered(game, rng, operations, rooms):
+        if rooms or not type(game).__module__.startswith("outplay.games."):
+            return trace(game, rng, operations, rooms)
         codes = tuple((name, operation.__code__) for name, operation in operations.items())
         if (key := (pickle.dumps(game), type(rng), codes)) not in programs:
-            programs[key] = trace(game, rng, operations)
+            programs[key] = trace(game, rng, operations, rooms)
         return programs[key]
 
     with pytest.MonkeyPatch.context() as patch:

@@ -1,6 +1,5 @@
 """Games as Gymnasium and PettingZoo environments, checked by those libraries."""
 
-
 import gymnasium as gym
 import numpy as np
 import pytest

@@ -53,13 +53,12 @@ def test_the_search_hooks_hold_against_brute_force(width, height):
             assert low <= best <= high and max(kept) == best
         return known[key]
 
-    for _ in range(12):
+    while len(known) < 300:
         game = Connect4(width, height)
         for _ in range(width * height - 9):
             game = dice.choice([child for child in children(game) if not child.over] or [game])
         if op.bits.count(game.mine | game.theirs) == width * height - 9:
             value(game)
-    assert len(known) > 100
 
 
 def test_compiled_and_uncompiled_agree_on_the_largest_board():

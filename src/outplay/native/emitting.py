@@ -7,7 +7,8 @@ afresh. Writing that code takes longer than the rest of compiling, and LLVM then
 import collections
 from typing import Any
 
-from numba.core import analysis, cgutils, ir, lowering, types
+from numba import types
+from numba.core import analysis, cgutils, ir, lowering
 
 from outplay.native.lowering import ARRAY_DATA, ARRAY_SHAPE
 
