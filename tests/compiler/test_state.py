@@ -124,6 +124,12 @@ def test_state_that_reset_makes(init, write_game):
     assert_plays_alike(op.make_game(path), games=3, most_moves=9)
 
 
+def test_empty_lists_that_reset_replaces(write_game):
+    reset = "def reset(self, rng):\n    self.deck = list(range(9))\n    self.pile = [self.deck.pop()]"
+    path = write_game("self.pile.append(self.deck.pop(-action))", "self.deck, self.pile = [], []", more=reset)
+    assert_plays_alike(op.make_game(path), games=2, most_moves=5)
+
+
 @pytest.mark.parametrize(("line", "init", "advice"), [(line, *rest) for line, rest in UNCOMPILED.items()])
 def test_what_cannot_compile_runs_uncompiled_after_a_notice(line, init, advice, write_game, caplog):
     game = op.make_game(write_game(f"self.score[0] += 1\n{line}", init, top=BALL))

@@ -113,7 +113,7 @@ def _at_start(t: Trace, field: Field) -> Value:
         if t.entry == "reset" and field.initial is None:
             return NONE
         if t.entry == "reset" and is_unmade(field.initial) and isinstance(field.home, ListHome):
-            (site := Site()).items, site.retained = field.home.items, True
+            (site := t.site("start")).items, site.retained = field.home.items, True
             return operators.settle(t, lists.collect(t, Tuple(()), list, site))
         headers = memory.allocate(t, Const(_header_bytes(field.home)), Site())
         view = _view(t, field, field.home, Const(field.offset), headers)
