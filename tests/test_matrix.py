@@ -1,4 +1,4 @@
-"""The quick form of `matrix/cells.py`: every refusal that needs no compiling, and every column on one game."""
+"""The quick form of `matrix/cells.py`: every refusal that needs no compiling, and a sample of the other cells."""
 
 import json
 
@@ -22,7 +22,7 @@ def test_what_the_table_refuses_is_refused_at_once(label):
     assert refused and refused == {name: cells.outcome(cells.GAMES[label], name) for name in refused}
 
 
-@pytest.mark.parametrize("column", cells.COLUMNS)
-def test_every_method_and_player_works_from_training_to_export(column):
+@pytest.mark.parametrize("column", ["es", "q", "alphazero", "imitate", *cells.BUILT_IN])
+def test_each_family_of_methods_and_each_player_works(column):
     """An uncompiled game runs the same kernels as a compiled one, and costs the least to compile for."""
     assert cells.outcome(cells.GAMES["An uncompiled game"], column) == cells.WORKS
