@@ -16,7 +16,7 @@ from outplay.networks.product import multiply
 
 RECURRENT: bool = constant("whether the first hidden layer feeds itself")
 SIZE, STRIDE, VALUES, MATRIX = range(4)  # Places in a row of `plan`. MATRIX is that of the weights that leave it.
-CASES, ROWS = range(2)  # Places in `job`.
+CASES, ROWS, TO_INPUTS = range(3)  # Places in `job`. The last says whether the slopes at the inputs are wanted.
 
 
 def forward(
@@ -97,12 +97,12 @@ def backward(
         values, onward = (below[VALUES], 1, below[STRIDE]), (above[VALUES], above[STRIDE], 1)
         shape = below[SIZE] + 1, count, above[SIZE]
         multiply(gradient, (below[MATRIX], above[SIZE]), units, values, slopes, onward, shape, panel)
-        if layer > 0:
+        if layer > 0 or job[TO_INPUTS]:
             into, matrix = (below[VALUES], below[STRIDE]), (below[MATRIX], 1, above[SIZE])
             multiply(slopes, into, slopes, onward, weights, matrix, (count, above[SIZE], below[SIZE]), panel)
             if RECURRENT and layer == 1:
                 _back_through_time(weights, units, slopes, plan, count, steps, panel)
-            else:
+            elif layer > 0:
                 for row in range(below[VALUES], below[VALUES] + count * below[STRIDE], below[STRIDE]):
                     for at in range(row, row + below[SIZE], WIDTH):
                         store_vector(slopes, at, carry_back(load_vector(units, at), load_vector(slopes, at)))

@@ -19,6 +19,7 @@ from outplay.networks.layout import BLOCK, Layout
 from outplay.networks.modules import TorchLayout
 from outplay.networks.product import PANEL
 from outplay.networks.scaling import unscaled
+from outplay.networks.sprites import Sprites
 from outplay.resources import require_memory
 
 
@@ -36,7 +37,10 @@ class Batches(abc.ABC):
             `slopes`.
         count, job: The number of those cases, which is also `job[0]`.
         scaling: A centre and a factor for each input. A dense network applies them; the default changes nothing.
+        input_slopes: If this is set to an array, a dense network's `backward` also writes the slopes at its inputs there.
     """
+
+    input_slopes: Floats | None = None
 
     def __init__(
         self, layout: Layout, weights: Floats, capacity: int, device: Device = CPU, for_cases: Device = CPU
@@ -44,7 +48,7 @@ class Batches(abc.ABC):
         self.layout, self.capacity, self.device, self.count = layout, capacity, device, 0
         self.weights, self.gradient = padded(layout.weights, device), padded(layout.weights, device)
         self.weights[:] = device.array(weights)
-        self.picks, self.job = for_cases.zeros(capacity, np.int64), for_cases.zeros(2, np.int64)
+        self.picks, self.job = for_cases.zeros(capacity, np.int64), for_cases.zeros(3, np.int64)
         self.outputs, self.slopes = (for_cases.zeros((capacity, layout.outputs), np.float32) for _ in range(2))
         self.scaling = unscaled(layout) if isinstance(layout, Dense) else np.zeros((2, 0), np.float32)
 
@@ -83,6 +87,10 @@ def batches_for(
         from outplay.networks.board_batches import BoardBatches
 
         return BoardBatches(layout, weights, capacity)
+    if isinstance(layout, Sprites):
+        from outplay.networks.sprite_batches import SpriteBatches
+
+        return SpriteBatches(layout, weights, capacity, device, for_cases)
     if isinstance(layout, Dense | Board | TorchLayout):
         from outplay.networks.torch_batches import TorchBatches
 
@@ -105,7 +113,8 @@ class _DenseBatches(Batches):
         self._forward_kernel, self._backward_kernel = (
             Kernel(f, bindings) for f in (backprop.forward, backprop.backward)
         )
-        self._source: Floats | None = None
+        self._unit_slopes, self._source = padded(values[-1]), np.zeros(0, np.float32)
+        self._at_inputs = self._unit_slopes[: values[1]].reshape(rows, -1)[:, : widths[0]]
         self._run_backward: Callable[[], int] | None = None
 
     def _forward(self, source: Floats, steps: Ints | None) -> None:
@@ -121,6 +130,9 @@ class _DenseBatches(Batches):
 
     def backward(self) -> None:
         if not self._run_backward:
-            arrays = self.slopes.ravel(), self.weights, self._units, padded(len(self._units)), self.gradient
+            arrays = self.slopes.ravel(), self.weights, self._units, self._unit_slopes, self.gradient
             self._run_backward = self._backward_kernel.bind(*arrays, *self._shared)
+        self.job[backprop.TO_INPUTS] = self.input_slopes is not None
         self._run_backward()
+        if self.input_slopes is not None:
+            self.input_slopes[:] = self._at_inputs

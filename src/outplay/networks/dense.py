@@ -138,5 +138,5 @@ class Dense(Layout):
         return np.concatenate([vector[: len(vector) - last.size], last[:, wanted].ravel()])
 
     def bindings(self) -> Bindings:
-        own = {forward.WIDTHS: self.widths, forward.ROWS: self.rows, compute: forward.forward_by_row}
-        return {**super().bindings(), **own, **activations.bindings(self.activation)}
+        own = {forward.WIDTHS: self.widths, forward.ROWS: self.rows, forward.FIRST_INPUT: 0}
+        return {**super().bindings(), **own, compute: forward.forward_by_row, **activations.bindings(self.activation)}

@@ -18,6 +18,7 @@ from outplay.networks.layout import BLOCK, FIRST_OUTPUT, MEMORY
 
 WIDTHS: tuple[int, ...] = constant("units in each layer, inputs and memory first")
 ROWS: int = constant("rows of the input, which the same weights score")
+FIRST_INPUT: int = constant("the unit that holds the first input")
 NO_NOISE = -1
 
 
@@ -44,7 +45,7 @@ def forward_by_row(weights: Floats, start: int, units: Floats, active: Any) -> N
 def forward_with_noise(weights: Floats, start: int, noise: int, units: Floats, active: Any) -> None:
     """Each layer has the outer product of two vectors added to it. They begin at `weights[noise]`: see `low_rank`."""
     for row in range(ROWS):
-        matrix, first, left = start, row * WIDTHS[0], noise
+        matrix, first, left = start, FIRST_INPUT + row * WIDTHS[0], noise
         for layer in range(len(WIDTHS) - 1):
             fan_in, fan_out, target = WIDTHS[layer], WIDTHS[layer + 1], _place_after(layer, first, row)
             count = list_nonzero(units, first, fan_in, active)
@@ -69,7 +70,7 @@ def _place_after(layer: int, first: int, row: int) -> int:
     """Where a layer's results go, given that it reads from `first`."""
     if layer == len(WIDTHS) - 2:
         return FIRST_OUTPUT + row * WIDTHS[layer + 1]
-    return ROWS * WIDTHS[0] if layer == 0 else first + WIDTHS[layer]
+    return FIRST_INPUT + ROWS * WIDTHS[0] if layer == 0 else first + WIDTHS[layer]
 
 
 def _finish(layer: int, total: Vector) -> Vector:

@@ -28,6 +28,7 @@ _KINDS = {  # By the name in a saved file.
     "convolutional": "outplay.networks.modules:Convolutional",
     "custom": "outplay.networks.modules:Custom",
     "board": "outplay.networks.board:Board",
+    "sprites": "outplay.networks.sprites:Sprites",
     "residual": "outplay.networks.residual:Residual",
     "guide": "outplay.networks.guide:Guide",
     "lookahead": "outplay.reinforcement.lookahead:Lookahead",

@@ -36,7 +36,8 @@ class TorchBatches(Batches):
             if isinstance(self.layout, Board):
                 self._traced = board_outputs(self.layout, self._parameters, beside(self._parameters[0], inputs))
             elif isinstance(self.layout, Dense):
-                self._traced = self._dense(inputs, steps)
+                self._inputs = beside(self.weights, inputs).requires_grad_(self.input_slopes is not None)
+                self._traced = self._dense(self._inputs, steps)
             else:
                 self._traced = self._runner.traced(self.weights, inputs)
             self.outputs[: self.count] = beside(self.outputs, self._traced.detach())
@@ -45,15 +46,18 @@ class TorchBatches(Batches):
         if self.count:
             slopes, wanted = beside(self._traced, self.slopes[: self.count]), self._parameters
             learned = [each for each in wanted if each.requires_grad]
+            learned += [] if self.input_slopes is None else [self._inputs]
             found = iter(self._torch.autograd.grad(self._traced, learned, slopes, materialize_grads=True))
             parts = [(next(found) if each.requires_grad else self._torch.zeros_like(each)).ravel() for each in wanted]
             self.gradient[:] = beside(self.gradient, self._torch.cat(parts))
+            if self.input_slopes is not None:
+                self.input_slopes[: self.count] = beside(self.input_slopes, next(found))
 
-    def _dense(self, inputs: Floats, steps: Ints | None) -> Any:
+    def _dense(self, inputs: Any, steps: Ints | None) -> Any:
         """As `backprop.forward`."""
         torch, layout, (centres, factors) = self._torch, self.layout, beside(self.weights, self.scaling)
         assert isinstance(layout, Dense)
-        values = (beside(self.weights, inputs).reshape(-1, layout.widths[0]) - centres) * factors
+        values = (inputs.reshape(-1, layout.widths[0]) - centres) * factors
         layers = list(zip(self._parameters[::2], self._parameters[1::2], strict=True))
         for index, (matrix, biases) in enumerate(layers):
             if layout.recurrent and index == 0:

@@ -16,6 +16,7 @@ from outplay.native.spreading import parts_of
 from outplay.networks.dense import Dense
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
+from outplay.networks.sprites import Sprites
 from outplay.reinforcement.actors import State
 from outplay.reinforcement.pupil import Pupil, annealed
 from outplay.reinforcement.record import END, RIVAL, UNKNOWN, row_at
@@ -29,7 +30,8 @@ _LEAST_BATCH, _BATCHES_IN_A_ROUND = 256, 8
 _LEAST_WORK_FOR_THREADS = 4_000_000  # In moves times weights.
 _MOST_NUMBERS_IN_A_ROUND, _MOST_PIXELS, _MOST_NUMBERS_ON_GPU = 8_000_000, 2**26, 200_000_000
 _FOR_PICTURES = {"rate": 0.0006, "discount": 0.98, "trace": 0.88, "ticks": 64, "batch": 256}
-_FOR_WAVES = {"rate": 0.0015, "discount": 0.99, "trace": 0.92, "entropy": 0.03, "batch": 512}
+_FOR_SPRITES = {"rate": 0.0015, "discount": 0.99, "trace": 0.92, "entropy": 0.03, "batch": 512}
+_FOR_SLOW_SPRITES = {"lanes": 16, "epochs": 4, "batch": 256, "discount": 0.98, "trace": 0.88, "entropy": 0.015}
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,9 @@ class PPO(Reinforcement):
             return min(max(numbers // (PPOSettings.lanes * layout.inputs), 64), PPOSettings.ticks)
 
         if isinstance(layout, TorchLayout):  # It learns from few moves, so it needs a short horizon's clearer signal.
-            own = _FOR_WAVES | {"ticks": ticks_within(_MOST_PIXELS)} if getattr(layout, "waves", 0) else _FOR_PICTURES
-            return {"lanes": 16 if frugal else 32} | own
+            return {"lanes": 16 if frugal else 32} | _FOR_PICTURES
+        if isinstance(layout, Sprites):
+            return _FOR_SPRITES | {"ticks": ticks_within(_MOST_PIXELS)} | (_FOR_SLOW_SPRITES if frugal else {})
         ticks = ticks_within(_MOST_NUMBERS_IN_A_ROUND)
         bold = {"rate": 0.01, "annealing": 250_000, "entropy": 0.04} if layout.weights < 2000 and not frugal else {}
         return {"ticks": ticks, **bold} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
@@ -90,8 +93,8 @@ class PPO(Reinforcement):
 
     @classmethod
     def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
-        by_torch = isinstance(layout, TorchLayout)
-        lanes = int(np.clip(_MOST_NUMBERS_ON_GPU // (64 * layout.inputs), 32, 256 if by_torch else 1024))
+        sees_pictures = isinstance(layout, TorchLayout | Sprites)
+        lanes = int(np.clip(_MOST_NUMBERS_ON_GPU // (64 * layout.inputs), 32, 256 if sees_pictures else 1024))
         return {"lanes": lanes, "ticks": 64, "batch": 8 * lanes, "annealing": 4_000_000}
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:

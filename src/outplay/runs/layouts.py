@@ -18,6 +18,8 @@ from outplay.networks.guide import SMALL_GAME, Guide
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom
 from outplay.networks.residual import Residual
+from outplay.networks.retina import Retina
+from outplay.networks.sprites import Sprites
 from outplay.networks.table import Table
 from outplay.reinforcement.lookahead import Lookahead
 from outplay.reinforcement.methods import LEARNERS
@@ -29,7 +31,7 @@ KINDS = ("dense", "recurrent", "per-action", "conv", "board", "residual")
 _USUAL_HIDDEN = {"ga": (16,), "es": (16,), "cma": (8,)}  # By method.
 _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
 _FEW_INPUTS, _WIDEST_BOARD, _MOST_PLANES = 8, 19, 32
-_MOSTLY_BLANK = 0.05  # The share of pixels that are not zero.
+
 
 
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
@@ -69,7 +71,10 @@ def _policy_for(method: str, runner: Runner, network: Any, hidden: Hidden | None
     if method == "td":
         return Lookahead((spec.inputs, *sizes, spec.players), activation, spec.actions, 1.0)
     if kind == "conv":
-        return _convolutional(runner, None if hidden is None else sizes, activation)
+        layout = _convolutional(method, runner, None if hidden is None else sizes, activation)
+        if network or isinstance(layout, Sprites) or importlib.util.find_spec("torch"):
+            return layout
+        return Dense((spec.inputs, *sizes, spec.actions), activation, recurrent=spec.hidden and method != "dqn")
     if kind == "per-action":
         return Dense((_row_length(spec), *sizes, 1), activation, rows=spec.actions)
     return Dense((spec.inputs, *sizes, spec.actions), activation, recurrent=kind == "recurrent")
@@ -126,8 +131,10 @@ def _row_length(spec: Spec) -> int:
 
 def kind_of(layout: Layout) -> str:
     """As `network` names it."""
-    if isinstance(layout, Convolutional | Board | Residual):
-        return "conv" if isinstance(layout, Convolutional) else layout.kind
+    if isinstance(layout, Convolutional | Sprites):
+        return "conv"
+    if isinstance(layout, Board | Residual):
+        return layout.kind
     return "recurrent" if layout.memory else "per-action" if getattr(layout, "rows", 1) > 1 else "dense"
 
 
@@ -146,7 +153,7 @@ def _usual_kind(method: str, spec: Spec, activation: str | None) -> str:
         return "board"
     if method == "td" or method in GUIDED:
         return "dense"
-    if method in LEARNERS and is_picture(spec) and importlib.util.find_spec("torch"):
+    if method in LEARNERS and is_picture(spec):
         return "conv"
     return "recurrent" if spec.hidden and method != "dqn" else "per-action" if spec.per_action else "dense"
 
@@ -178,12 +185,17 @@ def _fitting(layout: Layout, spec: Spec) -> Layout:
     return layout
 
 
-def _convolutional(runner: Runner, hidden: tuple[int, ...] | None, activation: str) -> Convolutional:
-    """Small filters for a board, and strides for a picture. One that is mostly blank is pooled by waves."""
-    spec = runner.spec
-    stages = [(16, 8, 4), (32, 4, 2)] if is_picture(spec) else [(16, 3, 1), (16, 3, 1)]
-    if is_picture(spec) and survey(Rollouts(runner, None), 2, 20).observations.astype(bool).mean() < _MOSTLY_BLANK:
-        return Convolutional(
-            spec.observation, spec.actions, [(8, 4, 4)], (128, 64) if hidden is None else hidden, activation, 8
-        )
-    return Convolutional(spec.observation, spec.actions, stages, (128,) if hidden is None else hidden, activation)
+def _convolutional(method: str, runner: Runner, hidden: tuple[int, ...] | None, activation: str) -> Layout:
+    """Small filters for a board, and strides for a picture that is not mostly background."""
+    shape, actions = runner.spec.observation, runner.spec.actions
+    if method not in GUIDED and (retina := _retina_for(runner)):
+        return Sprites(retina.background.shape, actions, retina.to_text(), Sprites.hidden if hidden is None else hidden, activation)
+    stages = [(16, 8, 4), (32, 4, 2)] if is_picture(runner.spec) else [(16, 3, 1), (16, 3, 1)]
+    return Convolutional(shape, actions, stages, (128,) if hidden is None else hidden, activation)
+
+
+def _retina_for(runner: Runner) -> Retina | None:
+    if not is_picture(runner.spec):
+        return None
+    seen = survey(Rollouts(runner, None), 4, 250).observations
+    return Retina.of(seen.reshape(len(seen), -1, *runner.spec.observation[-2:])) if len(seen) else None
