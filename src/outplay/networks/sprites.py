@@ -14,7 +14,7 @@ from outplay.native.primitives import Floats
 from outplay.networks import forward, tracking
 from outplay.networks.dense import Dense
 from outplay.networks.forward import FIRST_INPUT, forward_by_row
-from outplay.networks.layout import BLOCK, INPUTS, Layout, compute
+from outplay.networks.layout import INPUTS, Layout, compute
 from outplay.networks.retina import Retina, places
 from outplay.networks.tracking import CHANNELS, TAPS, digest, normalise, shrink
 

@@ -57,7 +57,9 @@ def shrink(pixels: Floats, cells: Floats, start: int) -> None:
             for row in range(int(y), int(y) + 2):
                 for column in range(int(x), int(x) + 2):
                     cell, share = row * columns + column, (1 - abs(y - row)) * (1 - abs(x - column))
-                    cells[start + frame * len(GAINS) + cell] += (pixels[pixel] - BACKGROUND[pixel]) * share * GAINS[cell]
+                    cells[start + frame * len(GAINS) + cell] += (
+                        (pixels[pixel] - BACKGROUND[pixel]) * share * GAINS[cell]
+                    )
 
 
 def digest(cells: Floats, start: int, filters: Floats, first: int, room: Floats, maps: int) -> None:

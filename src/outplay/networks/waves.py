@@ -1,8 +1,9 @@
 """Pooling a feature map by where things are in it. Importing this imports PyTorch."""
 
-import math
-
+import numpy as np
 import torch
+
+from outplay.networks.sprites import cosines
 
 
 class Waves(torch.nn.Module):
@@ -16,11 +17,8 @@ class Waves(torch.nn.Module):
 
     def __init__(self, count: int, height: int, width: int) -> None:
         super().__init__()
-        down, across = (
-            torch.cos(math.pi * (torch.arange(side)[:, None] + 0.5) * torch.arange(count) / side)
-            for side in (height, width)
-        )
-        self.register_buffer("basis", torch.kron(down, across), persistent=False)
+        basis = np.kron(cosines(height, count), cosines(width, count))
+        self.register_buffer("basis", torch.tensor(basis), persistent=False)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         waves = (maps.flatten(2) @ self.basis).flatten(1)

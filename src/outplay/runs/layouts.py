@@ -33,7 +33,6 @@ _USUAL_HIDDEN_PER_ACTION = {"ga": (16,), "es": (16,), "cma": ()}
 _FEW_INPUTS, _WIDEST_BOARD, _MOST_PLANES = 8, 19, 32
 
 
-
 def layout_for(method: str, runner: Runner, network: Any, hidden: Hidden | None, activation: str | None) -> Layout:
     """`network` is one of KINDS, a layout or a PyTorch module. What is None takes a default that suits the game."""
     if method in GUIDED:
@@ -189,7 +188,9 @@ def _convolutional(method: str, runner: Runner, hidden: tuple[int, ...] | None, 
     """Small filters for a board, and strides for a picture that is not mostly background."""
     shape, actions = runner.spec.observation, runner.spec.actions
     if method not in GUIDED and (retina := _retina_for(runner)):
-        return Sprites(retina.background.shape, actions, retina.to_text(), Sprites.hidden if hidden is None else hidden, activation)
+        return Sprites(
+            retina.background.shape, actions, retina.to_text(), Sprites.hidden if hidden is None else hidden, activation
+        )
     stages = [(16, 8, 4), (32, 4, 2)] if is_picture(runner.spec) else [(16, 3, 1), (16, 3, 1)]
     return Convolutional(shape, actions, stages, (128,) if hidden is None else hidden, activation)
 

@@ -12,10 +12,12 @@ from outplay.networks.board import Board
 from outplay.networks.dense import Dense
 from outplay.networks.export.boards import describe_board
 from outplay.networks.export.program import Program, Vector
+from outplay.networks.export.sprites import describe_features
 from outplay.networks.graph import BIAS, Graph, Link
 from outplay.networks.layout import Layout
 from outplay.networks.modules import Convolutional, Custom, LayeredLayout
 from outplay.networks.residual import HEAD_CHANNELS, HEAD_UNITS, Residual
+from outplay.networks.sprites import Sprites, cosines
 from outplay.networks.table import Table
 
 
@@ -34,6 +36,9 @@ def describe(program: Program, x: Vector, layout: Layout, weights: Floats) -> Ve
             return _residual(program, x, layout, _Layers(program, layout, weights))
         case Board():
             return describe_board(program, x, layout, weights)
+        case Sprites():
+            features = describe_features(program, x, layout, weights)
+            return _dense(program, features, layout.head, weights[: layout.head.weights])
         case Custom():
             (runner := layout.runner())(weights, np.zeros((1, layout.inputs), np.float32))  # This loads the weights.
             return program.run_module(x, runner.module, layout.shape, layout.outputs)
@@ -118,7 +123,7 @@ def _convolutional(program: Program, x: Vector, layout: Convolutional, layers: _
     for stage in layout.convolutions:
         x = program.apply(layout.activation, layers.convolve(x, *stage))
     if count := layout.waves:
-        down, across = (np.cos(np.outer(np.arange(n) + 0.5, np.arange(count)) * np.pi / n) for n in layers.shape[1:])
+        down, across = (cosines(side, count) for side in layers.shape[1:])
         x = program.normalise(program.dense(x, np.kron(down, across)))
     for size in layout.hidden:
         x = program.apply(layout.activation, layers.dense(x, size))

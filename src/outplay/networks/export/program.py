@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+EPSILON = 1e-5  # What every format adds to a variance.
 Function = Literal["relu", "tanh", "sigmoid", "square", "root"]
 
 
@@ -66,7 +67,7 @@ class Program:
         return self._step("scale", x.size, x, *constants)
 
     def normalise(self, x: Vector) -> Vector:
-        """To a mean of 0 and a spread of 1, with 1e-5 added to the variance."""
+        """To a mean of 0 and a spread of 1, with EPSILON added to the variance."""
         return self._step("normalise", x.size, x)
 
     def pick(self, x: Vector, places: ArrayLike) -> Vector:
