@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from exported import GAME_LENGTH, RATED_IN_PYTHON, Cases, run_exported
 from support import ROOT
-from test_sprites import pictures, small_sprites
 
 import outplay as op
 from outplay.engine.rollouts import Rollouts
@@ -82,7 +81,6 @@ AGENTS = {
     "per-action graph": lambda: tangled(op.Graph((2, 1), "tanh", rows=3)),
     "convolutions": lambda: made_up(op.Convolutional((2, 3, 5), 3, [(2, 2, 1), (2, 3, 2)], (3,))),
     "board": lambda: made_up(op.Board((2, 2, 3), 3, [(32, 3), (32, 1)], (4,), 2)),
-    "sprites": lambda: (made_up(small_sprites())[0], pictures(COUNT, seed=3).reshape(COUNT, -1)),
     "waves": lambda: made_up(op.Convolutional((3, 2), 3, [(2, 3, 1)], (), "tanh", 2)),
 }
 

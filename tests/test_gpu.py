@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 from support import SAMPLES, shared
+from test_sprites import pictures, small_sprites
 
 import outplay as op
 from outplay.engine import hardware
@@ -235,3 +236,14 @@ def test_the_brake_stops_games_that_never_end(write_game):
     threading.Timer(0.1, rollouts.brake.pull).start()
     with pytest.raises(Stopped):
         rollouts.play_batch(Batch([], np.array([[-1]]), np.arange(1_000_000)))
+
+
+def test_sprites_have_the_gradient_of_the_cpu(gpu):
+    layout, rng, found = small_sprites(), np.random.default_rng(0), []
+    weights, source = layout.initial(rng), pictures(9, seed=1).reshape(9, -1)
+    for device, for_cases in (gpu, gpu), (gpu, CPU), (CPU, CPU):
+        batches = batches_for(layout, weights, 16, device, for_cases)
+        batches.slopes[:9] = outputs = batches.forward(for_cases.array(source), np.arange(9))
+        batches.backward()
+        found.append(np.append(host(outputs), host(batches.gradient)))
+    np.testing.assert_allclose(found[:2], found[2:] * 2, atol=2e-4)

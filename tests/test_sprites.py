@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from exported import Cases, run_exported
 
 import outplay as op
 from outplay.networks.batches import batches_for
@@ -30,7 +31,7 @@ def by_torch(layout, weights, seen):
         stretched = functional.interpolate(torch.eye(cells - 2)[None], pixels, mode="linear", align_corners=True)
         return functional.pad(stretched[0], (0, 0, 1, 1))
 
-    down, across = map(shrinking, SHAPE[1:], gains.shape)
+    down, across = map(shrinking, SHAPE[1:], gains.shape, strict=True)
     cells = down @ (torch.tensor(seen) - background) @ across.T * gains
     filters = weights[layout.head.weights :].reshape(2, 3, 3, 16).permute(3, 0, 1, 2)
     maps = functional.conv2d(cells, filters, padding=1).relu()
@@ -52,6 +53,14 @@ def test_outputs_and_gradients_are_those_of_pytorch():
     batches.slopes[:7] = slopes
     batches.backward()
     np.testing.assert_allclose(batches.gradient, traced.grad, atol=3e-4)
+
+
+@pytest.mark.parametrize("where", ["onnx", "gcc", "js", "py"])
+def test_an_exported_bot_gives_the_same_outputs(where):
+    layout, seen = small_sprites(), pictures(30, seed=3).reshape(30, -1)
+    agent = op.Agent(layout, layout.initial(np.random.default_rng(0)), None, "ppo")
+    found = run_exported(agent, Cases(np.zeros(30), np.ones((30, 3), bool), seen), where)
+    np.testing.assert_allclose(found, [[agent.act(each), *agent.outputs(each)] for each in seen], atol=1e-4)
 
 
 def test_only_pictures_with_a_still_background_get_a_retina():

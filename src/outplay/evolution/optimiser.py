@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from outplay.engine.suited import Suited
 from outplay.errors import OutplayError
 from outplay.native.devices import Device
 from outplay.native.primitives import Floats
@@ -16,10 +17,12 @@ from outplay.networks.low_rank import LowRankPopulation
 State = dict[str, NDArray[Any]]
 
 
-class Optimiser(abc.ABC):
-    """Maximises a fitness over flat vectors. The same seed and the same fitnesses give the same vectors."""
+class Optimiser(Suited, abc.ABC):
+    """Maximises a fitness over flat vectors. The same seed and the same fitnesses give the same vectors.
 
-    Settings: ClassVar[Any]  # A dataclass, whose fields include `population` and `games`.
+    Its settings include `population` and `games`.
+    """
+
     grows_graphs: ClassVar[bool] = False
     is_replicated: ClassVar[bool] = False  # Whether other processes make its candidates, instead of being sent them.
 
@@ -34,13 +37,8 @@ class Optimiser(abc.ABC):
         self.layout, self.settings, self._seed, self._start = layout, settings, seed, start
 
     @classmethod
-    def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
-        """Settings that suit this layout better than those declared. `frugal` is for where games are slow."""
-        return {}
-
-    @classmethod
     def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:
-        """A GPU plays thousands of games in the time of one. These outrank `defaults`."""
+        """A GPU plays thousands of games in the time of one."""
         return {"games": 64}
 
     def move_to(self, device: Device) -> None:

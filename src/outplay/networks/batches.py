@@ -37,7 +37,7 @@ class Batches(abc.ABC):
             `slopes`.
         count, job: The number of those cases, which is also `job[0]`.
         scaling: A centre and a factor for each input. A dense network applies them; the default changes nothing.
-        input_slopes: If this is set to an array, a dense network's `backward` also writes the slopes at its inputs there.
+        input_slopes: If set to an array, it gets the slopes at a dense network's inputs from `backward`.
     """
 
     input_slopes: Floats | None = None

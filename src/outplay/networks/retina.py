@@ -18,7 +18,7 @@ _USUAL_LENGTH = 4  # Of one channel of the small picture, as a vector.
 class Retina(NamedTuple):
     """It takes away the background, shrinks what is left, and dims places that are often busy, such as a scoreboard.
 
-    Each pixel is shared among the four nearest cells, so a move of one pixel still shows. The outermost cells stay blank.
+    Each pixel is shared among the four nearest cells, so a move of one pixel still shows. The rim stays blank.
 
     Attributes:
         background: A picture: (channel, row, column).
@@ -33,7 +33,7 @@ class Retina(NamedTuple):
         """From examples, which are (picture, channel, row, column). None unless most are nearly all background."""
         background = np.median(pictures, 0)
         calm = pictures[(pictures != background).mean((1, 2, 3)) < _MOST_CHANGED]
-        down, across = map(shares, background.shape[1:], _cells(background.shape))
+        down, across = map(shares, background.shape[1:], _cells(background.shape), strict=True)
         moving = down.T @ (calm - background) @ across
         if 2 * len(calm) < len(pictures) or not moving.any():
             return None

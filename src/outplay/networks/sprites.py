@@ -32,8 +32,8 @@ def cosines(length: int, count: int) -> Floats:
 class Sprites(Layout):
     """A `Retina`, a 3 by 3 convolution with relu, each map's lowest cosine waves, and then dense layers.
 
-    The waves change smoothly as a thing moves, so what is learned in one place holds nearby. The filters have no biases,
-    so the background stays at zero and takes no time. They come last in the vector.
+    The waves change smoothly as a thing moves, so what is learned in one place holds nearby. The filters have no
+    biases, so the background stays at zero and takes no time. They come last in the vector.
 
     Args:
         shape: The picture's channels, height and width.
@@ -103,7 +103,7 @@ class Sprites(Layout):
         return np.pad(self.head.is_bias(), (0, self.weights - self.head.weights))
 
     def initial(self, rng: np.random.Generator) -> Floats:
-        """Nearly flat filters answer alike to anything. Half see only how the frames differ, which is what has moved."""
+        """Nearly flat filters answer alike to anything. Half see only how the frames differ: what has moved."""
         frames = self.shape[0]
         filters = (rng.normal(size=(frames, 1, CHANNELS)) + rng.normal(size=(frames, TAPS, CHANNELS)) / 5) / 3
         filters[..., ::2] -= filters[..., ::2].mean(0) * (frames > 1)

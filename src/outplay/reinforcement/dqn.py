@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.game import Spec
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats
 from outplay.native.structs import Struct
@@ -67,9 +67,10 @@ class DeepQ(Reinforcement):
         return {"replay": replay} | (thrift if frugal else {})
 
     @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+    def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
         """In a duel every move teaches something, and the rare positions are the ones that lose."""
-        return {"exploration": 0.85, "reuse": 1} if spec.players == 2 and not spec.hidden and not frugal else {}
+        is_duel = runner.spec.players == 2 and not runner.spec.hidden
+        return {"exploration": 0.85, "reuse": 1} if is_duel and runner.expects_speed else {}
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, batch, online = self.settings, self.record, self._batch, self._online

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
 from outplay.engine.threads import Threads
-from outplay.game import Spec
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
 from outplay.native.spreading import parts_of
@@ -87,9 +87,9 @@ class PPO(Reinforcement):
         return {"ticks": ticks, **bold} | ({"lanes": 16, "epochs": 6, "annealing": 200_000} if frugal else {})
 
     @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+    def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
         """With bold steps, mixed strategies circle for ever."""
-        return {"entropy": 0.1, "clip": 0.05, "rate": 0.002, "annealing": 100_000} if cls.mixes(spec) else {}
+        return {"entropy": 0.1, "clip": 0.05, "rate": 0.002, "annealing": 100_000} if cls.mixes(runner.spec) else {}
 
     @classmethod
     def defaults_for_gpu(cls, layout: Layout) -> dict[str, Any]:

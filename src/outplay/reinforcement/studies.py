@@ -4,14 +4,13 @@ import abc
 from typing import Any
 
 from outplay.engine.opposition import Opposition
-from outplay.engine.runner import Runner
+from outplay.engine.suited import Suited
 from outplay.game import Game
 from outplay.native.primitives import Floats
 from outplay.networks.descent import State
 from outplay.networks.guide import Guide
 from outplay.reinforcement.replay import Replay
 from outplay.reinforcement.student import Student
-from outplay.reinforcement.suited import Suited
 from outplay.search.symmetries import require_true, symmetries_of
 from outplay.seeds import Purpose, generator
 
@@ -36,10 +35,6 @@ class Studies(Suited, abc.ABC):
             opposition.hardware.device,
         )
         self.weights = self.student.averaged(0)
-
-    @classmethod
-    def defaults_from_play(cls, runner: Runner) -> dict[str, Any]:
-        return {}
 
     @staticmethod
     def require_fit(game: Game) -> None:

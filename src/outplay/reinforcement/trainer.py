@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from outplay.engine.opposition import Opposition
+from outplay.engine.suited import Suited
 from outplay.native.primitives import Floats
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement import acting
 from outplay.reinforcement.actors import Actors, State
 from outplay.reinforcement.record import Record
-from outplay.reinforcement.suited import Suited
 from outplay.seeds import Purpose, generator
 from outplay.settings import setting
 

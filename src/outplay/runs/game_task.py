@@ -18,6 +18,7 @@ from outplay.native.primitives import Floats
 from outplay.networks.graph import Graph
 from outplay.networks.guide import Guide, policy_of
 from outplay.networks.modules import TorchLayout
+from outplay.networks.sprites import Sprites
 from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
@@ -191,4 +192,4 @@ class GameTask(Task[Plan]):
             _, (self._vs,) = seat_opponents(self.runner.game, None, self._named_vs, threads=self._threads)
 
     def _is_slow(self, plan: Plan) -> bool:
-        return not self.runner.machine.compiled or isinstance(policy_of(plan.layout), TorchLayout)
+        return not self.runner.machine.compiled or isinstance(policy_of(plan.layout), TorchLayout | Sprites)

@@ -12,7 +12,6 @@ from outplay.errors import OutplayError
 from outplay.evolution.methods import suited_settings
 from outplay.networks.guide import policy_of
 from outplay.networks.layout import Layout
-from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import Agent, whole_layout
 from outplay.runs.identity import GameIdentity
 from outplay.runs.layouts import Hidden, hidden_sizes, kind_of, layout_for
@@ -65,11 +64,10 @@ class Plan:
             _require_network(layout, choices, "The agent to start from has", "Leave that out, or leave out --from.")
         else:
             layout = layout_for(method, runner, choices.network, choices.hidden, choices.activation)
-        learns, frugal = method in LEARNERS or method in GUIDED, not runner.expects_speed
-        given = kind.defaults_from_play(runner) if method in GUIDED and policy_of(layout).kind == "dense" else {}
-        given |= kind.defaults_for_gpu(layout) if hardware.device.is_gpu and not frugal else {}
-        given = {**given, **(kind.defaults_for_game(spec, frugal) if learns else {}), **choices.settings}
-        settings, mixed = suited_settings(kind, layout, frugal, given), learns and kind.mixes(spec)
+        frugal = not runner.expects_speed
+        given = kind.defaults_for_gpu(layout) if hardware.device.is_gpu and not frugal else {}
+        given = {**given, **kind.defaults_for_game(runner, layout), **choices.settings}
+        settings, mixed = suited_settings(kind, layout, frugal, given), kind.mixes(spec)
         layout, identity = with_discount(layout, settings), GameIdentity.of(runner.game)
         return cls(identity, method, settings, layout, seed, opponent_name(choices.vs), mixed, reason)
 

@@ -7,12 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.game import Spec
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.batches import batches_for
 from outplay.networks.descent import State
 from outplay.networks.guide import Guide
+from outplay.networks.layout import Layout
 from outplay.reinforcement.lessons import Moves, lessons_from
 from outplay.reinforcement.pupil import annealed
 from outplay.reinforcement.replay import Replay, keys_of
@@ -72,8 +73,8 @@ class Imitation(Studies):
         self.tally = np.array([0, 0, math.nan, math.nan, math.nan])
 
     @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
-        return {"discount": 0.99, "exploration": 0.1} if spec.players == 1 else {}
+    def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
+        return {"discount": 0.99, "exploration": 0.1} if runner.spec.players == 1 else {}
 
     def iterate(self, iteration: int) -> tuple[float, int]:
         settings, tally, replay, before = self.settings, self.tally, self.replay, self.replay.added

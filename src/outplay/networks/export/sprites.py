@@ -16,7 +16,7 @@ def describe_features(program: Program, observation: Vector, layout: Sprites, we
     """The inputs of its dense layers."""
     (background, gains), frames = layout.eye, layout.shape[0]
     x = program.scale(observation, background.ravel(), 1)
-    x = _both_ways(program, x, *map(shares, layout.shape[1:], gains.shape))
+    x = _both_ways(program, x, *map(shares, layout.shape[1:], gains.shape, strict=True))
     x = program.scale(x, 0, np.tile(gains.ravel(), frames))
     filters = layout.filters(weights).transpose(2, 0, 1).reshape(CHANNELS, frames, 3, 3)
     x = program.apply("relu", program.convolve(x, (frames, *gains.shape), filters, 0, 1, True)[0])

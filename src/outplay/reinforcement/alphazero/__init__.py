@@ -10,10 +10,10 @@ from outplay.engine.match import Match
 from outplay.engine.opposition import Opposition
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.game import Game, Spec, spec_of
+from outplay.game import Game, spec_of
 from outplay.native.primitives import Floats, Ints
 from outplay.networks.descent import State
-from outplay.networks.guide import SMALL_GAME, Guide
+from outplay.networks.guide import SMALL_GAME, Guide, policy_of
 from outplay.networks.layout import Layout
 from outplay.networks.modules import TorchLayout
 from outplay.reinforcement.alphazero.farmed import FarmedSelfPlay
@@ -29,6 +29,8 @@ _GROWTH, _LONGEST = 0.035, 100_000  # An iteration adds this share to the moves 
 _ROUND_SHARE, _SHORTEST_ROUND, _LONGEST_ROUND = 24, 512, 32_768  # Likewise for a round.
 _WINDOW_SHARE, _LEAST_WINDOW = 3, 8192  # It learns from this fraction of all its lessons: the latest.
 _CARRIED = 0.5
+_FOR_EXACT_VALUES = dict(exploration=0.15, sharpness=30, trace=0.4, reuse=16, batch=128, rate=0.004, value_weight=30)
+_FOR_ONE_PLAYER = dict(discount=0.99, opening=0.0)  # Its game may go on for ever, and random moves would only end it.
 _MOVES, _LENGTH, _UNSTUDIED = range(3)  # Places in `tally`. The length of a game is a running mean.
 
 
@@ -64,17 +66,11 @@ class AlphaZero(Studies):
         )
 
     @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
-        """A lone player's game may go on for ever, and random moves would only end it."""
-        return {"discount": 0.99, "opening": 0.0} if spec.players == 1 else {}
-
-    @classmethod
-    def defaults_from_play(cls, runner: Runner) -> dict[str, Any]:
+    def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
         """A small game's values can be learned almost exactly. With chance, trying so hard would learn the noise."""
-        if runner.spec.inputs > SMALL_GAME or not runner.expects_speed or meets_chance(Match(runner)):
-            return {}
-        search = {"exploration": 0.15, "sharpness": 30, "trace": 0.4}
-        return search | {"reuse": 16, "batch": 128, "rate": 0.004, "value_weight": 30}
+        is_small = runner.spec.inputs <= SMALL_GAME and policy_of(layout).kind == "dense" and runner.expects_speed
+        exact = _FOR_EXACT_VALUES if is_small and not meets_chance(Match(runner)) else {}
+        return exact | (_FOR_ONE_PLAYER if runner.spec.players == 1 else {})
 
     @staticmethod
     def require_fit(game: Game) -> None:

@@ -1,15 +1,18 @@
 """The settings that a method prefers to those it declares."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from outplay.game import Spec
 from outplay.networks.layout import Layout
+
+if TYPE_CHECKING:
+    from outplay.engine.runner import Runner
 
 
 class Suited:
     """Each kind of default outranks those above it. `frugal` is for where games are slow."""
 
-    Settings: ClassVar[Any]
+    Settings: ClassVar[Any]  # A dataclass.
     samples: ClassVar[bool] = False  # Whether it explores by sampling from its policy.
 
     @classmethod
@@ -21,7 +24,7 @@ class Suited:
         return {}
 
     @classmethod
-    def defaults_for_game(cls, spec: Spec, frugal: bool) -> dict[str, Any]:
+    def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
         return {}
 
     @classmethod
