@@ -68,6 +68,10 @@ class Table(Layout):
         high, low = slots[:, :KEY].astype(np.int64).T
         return high << 24 | low, slots[:, KEY:]
 
+    def outputs_in(self, vector: Floats) -> Floats:
+        """A view, with a row for each slot."""
+        return vector[_HEADER:].reshape(-1, KEY + self.actions)[:, KEY:]
+
     def has_room(self, vector: Floats, newcomers: int) -> bool:
         return self.states(vector) + newcomers <= 0.7 * 2 ** vector[_BITS]
 

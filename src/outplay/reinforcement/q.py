@@ -18,6 +18,7 @@ from outplay.settings import setting
 
 _DISCOUNT, _SETTLING, _IS_SARSA, _IS_DUEL = range(4)
 _FAIR_TRIAL = 20_000  # Moves.
+_TRUST, _MANY_VISITS = 1e-4, 30  # The first is a share of the usual return.
 _MOST_NUMBERS = 16_000_000
 
 
@@ -68,6 +69,13 @@ class QLearning(Reinforcement):
 
     def weights(self) -> Floats:
         return self.actors.weights.copy()
+
+    def challengers(self) -> Floats:
+        """Between moves that seem equal, the agent takes the one that has been tried most."""
+        weights = self.weights()
+        values, visits = (self._layout.outputs_in(vector) for vector in (weights, self._visits))
+        values += _TRUST * self.reward_scale() * visits / (visits + _MANY_VISITS)
+        return weights[None]
 
     def state(self) -> State:
         return super().state() | {"values": self.weights(), "visits": self._visits.copy()}
