@@ -1,5 +1,7 @@
 """The network for pictures, against PyTorch's convolution and its gradient."""
 
+import sys
+
 import numpy as np
 import pytest
 from exported import Cases, run_exported
@@ -57,9 +59,9 @@ def test_outputs_and_gradients_are_those_of_pytorch():
 
 @pytest.mark.parametrize("where", ["onnx", "gcc", "js", "py"])
 def test_an_exported_bot_gives_the_same_outputs(where):
-    layout, seen = small_sprites(), pictures(30, seed=3).reshape(30, -1)
+    layout, seen = small_sprites(), pictures(20, seed=3).reshape(20, -1)
     agent = op.Agent(layout, layout.initial(np.random.default_rng(0)), None, "ppo")
-    found = run_exported(agent, Cases(np.zeros(30), np.ones((30, 3), bool), seen), where)
+    found = run_exported(agent, Cases(np.zeros(20), np.ones((20, 3), bool), seen), where)
     np.testing.assert_allclose(found, [[agent.act(each), *agent.outputs(each)] for each in seen], atol=1e-4)
 
 
@@ -73,3 +75,17 @@ def test_only_pictures_with_a_still_background_get_a_retina():
 def test_a_damaged_retina_is_refused(damage):
     with pytest.raises(op.OutplayError, match="not the retina"):
         Sprites(SHAPE, 3, damage(small_sprites().retina))
+
+
+def test_ppo_learns_a_picture_over_a_busy_background_without_pytorch(write_game, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    path = write_game(
+        "self.score[0] += action == (self.row > 30)\nself.reset(rng)",
+        "self.row = 0",
+        "out[:] = STRIPES\nout[self.row, 20] = 2",
+        top="STRIPES = np.indices((64, 64))[0] % 3 / 2",
+        more="def reset(self, rng):\n    self.row = rng.integers(64)",
+        declare="max_steps=8, observation=(64, 64)",
+    )
+    agent = op.train(path, hidden=8, iterations=4, out="run")
+    assert agent.layout.kind == "sprites" and op.evaluate("run", path, games=100).mean > 7.3

@@ -6,6 +6,7 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from outplay.errors import OutplayError
 from outplay.native.primitives import Floats
@@ -32,7 +33,7 @@ class Retina(NamedTuple):
     def of(cls, pictures: Floats) -> Retina | None:
         """From examples, which are (picture, channel, row, column). None unless most are nearly all background."""
         background = np.median(pictures, 0)
-        calm = pictures[(pictures != background).mean((1, 2, 3)) < _MOST_CHANGED]
+        calm = pictures[_is_calm(pictures, background)]
         down, across = map(shares, background.shape[1:], _cells(background.shape), strict=True)
         moving = down.T @ (calm - background) @ across
         if 2 * len(calm) < len(pictures) or not moving.any():
@@ -51,6 +52,9 @@ class Retina(NamedTuple):
         except ValueError, zlib.error:
             raise OutplayError(f"This is not the retina of a picture of shape {shape}.") from None
 
+    def suits(self, pictures: Floats) -> bool:
+        return bool(_is_calm(pictures, self.background).mean() >= 0.5)
+
     def to_text(self) -> str:
         return base64.b85encode(zlib.compress(np.concatenate(self, None).astype("<f4").tobytes())).decode()
 
@@ -63,6 +67,10 @@ def places(pixels: int, cells: int) -> Floats:
 def shares(pixels: int, cells: int) -> Floats:
     """How much of each pixel goes to each cell, along one side."""
     return np.maximum(1 - np.abs(places(pixels, cells)[:, None] - np.arange(cells, dtype=np.float32)), 0)
+
+
+def _is_calm(pictures: Floats, background: Floats) -> NDArray[np.bool_]:
+    return (pictures != background).mean((1, 2, 3)) < _MOST_CHANGED
 
 
 def _cells(shape: tuple[int, ...]) -> tuple[int, ...]:

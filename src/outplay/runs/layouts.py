@@ -196,7 +196,10 @@ def _convolutional(method: str, runner: Runner, hidden: tuple[int, ...] | None, 
 
 
 def _retina_for(runner: Runner) -> Retina | None:
+    """Its background comes from a long look at a few games, and must also be that of many others."""
     if not is_picture(runner.spec):
         return None
-    seen = survey(Rollouts(runner, None), 4, 250).observations
-    return Retina.of(seen.reshape(len(seen), -1, *runner.spec.observation[-2:])) if len(seen) else None
+    rollouts, shape = Rollouts(runner, None), (1, *runner.spec.observation)[-3:]
+    play, starts = (survey(rollouts, *look).observations.reshape(-1, *shape) for look in [(4, 250), (16, 2)])
+    retina = Retina.of(play) if len(play) else None
+    return retina if retina and retina.suits(starts) else None
