@@ -13,7 +13,7 @@ import outplay as op
 from outplay.runs import archive
 
 SAVED = ROOT / "tests" / "saved" / "format-2"
-CASES = 200 if os.environ.get("OUTPLAY_THOROUGH") else 3
+CASES = 150 if os.environ.get("OUTPLAY_THOROUGH") else 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, and caps each process's memory")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.files import write_atomically
+from outplay.files import user_path, write_atomically
 from outplay.game import Game
 from outplay.networks.graph import BIAS, Graph
 from outplay.runs import archive
@@ -38,7 +38,7 @@ def draw_network(network: Agent | tuple[Graph, ArrayLike], path: str | os.PathLi
         dict(enumerate(names, graph.first_output)),
         [link for link in graph.unflatten(vector) if link.source != BIAS],
     )
-    with archive.writing(file := Path(path).expanduser()):
+    with archive.writing(file := user_path(path)):
         write_atomically(file, picture, durable=False)
 
 

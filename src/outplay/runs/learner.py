@@ -132,7 +132,7 @@ class Learner:
             bot._champion = arrays.get("own/champion")
             if bot._champion is not None:
                 bot.layout.check(bot._champion)
-            bot._begin(saved["in_trial"], arrays["own/scores"].tolist())
+            bot._begin(saved["in_trial"], typed(arrays["own/scores"].tolist(), list[float]))
             if saved["finished"]:
                 bot.finish()
             return bot

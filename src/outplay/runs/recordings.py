@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from outplay.engine.match import Match
 from outplay.errors import OutplayError
+from outplay.files import user_path
 from outplay.runs.classifying.spreadsheets import read_lines, read_text
 from outplay.runs.moves import parse_moves
 from outplay.search.chance import involves_chance
@@ -30,7 +31,7 @@ class Recording(NamedTuple):
 
 def read_games(path: str | os.PathLike[str], match: Match) -> list[Recording]:
     """Every game in a file, each known to be legal. A forced pass may be left out."""
-    if not (file := Path(path).expanduser()).is_file():
+    if not (file := user_path(path)).is_file():
         raise OutplayError(f"There is no file of games at {path}. Check the path.")
     games = []
     for line, moves, result in _entries(file):
