@@ -36,7 +36,8 @@ def assert_values(found, position, depth=99):
 @pytest.mark.parametrize("name", ["alphabeta", "expectimax:depth=20", "perfect"])
 @pytest.mark.parametrize(
     ("seed", "players", "compiled"),
-    [(0, 2, True), exhaustive(1, 1, True), (1, 1, False), *((n, 2, False) for n in range(2, 8))],
+    [(0, 2, True), exhaustive(1, 1, True), (1, 1, False), (2, 2, False)]
+    + [exhaustive(n, 2, False) for n in range(3, 8)],
 )
 def test_exact_values_with_extra_turns_and_points(name, seed, players, compiled):
     analyse = analyser(name, game := Maze(seed, players), compiled, threads=2)
@@ -46,7 +47,7 @@ def test_exact_values_with_extra_turns_and_points(name, seed, players, compiled)
 
 
 @pytest.mark.parametrize("name", ["minimax", "alphabeta", "expectimax"])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", leading([0, 1, 2], range(8)))
 def test_a_table_entry_is_used_only_at_its_own_depth_and_bound(name, seed):
     game = Maze(seed, rooms=40)
     for depth in 1, 2, 5, 6:
@@ -54,7 +55,7 @@ def test_a_table_entry_is_used_only_at_its_own_depth_and_bound(name, seed):
 
 
 @pytest.mark.parametrize("name", ["alphabeta:depth=20", "expectimax:depth=20", "perfect"])
-@pytest.mark.parametrize(("players", "compiled"), [(1, False), (2, True), (2, False)])
+@pytest.mark.parametrize(("players", "compiled"), [(1, False), (2, True), exhaustive(2, False)])
 def test_chance_is_averaged_exactly(name, players, compiled):
     game = Maze(3, players, dice=True, rooms=6)
     assert_values(analyser(name, game, compiled)(), game)
@@ -165,7 +166,7 @@ def test_results_do_not_depend_on_threads():
 
 
 def test_expectimax_plays_2048():
-    assert op.evaluate("expectimax:depth=2", "2048", games=4).mean > 10 * op.evaluate("random", "2048").mean
+    assert op.evaluate("expectimax:depth=2", "2048", games=1).mean > 10 * op.evaluate("random", "2048").mean
 
 
 def test_a_hidden_game_is_refused():

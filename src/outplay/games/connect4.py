@@ -29,9 +29,8 @@ class Connect4(op.Game):
         self.columns = tuple(wrap((1 << height) - 1 << column * (height + 1)) for column in range(width))
         self.bottom = sum(1 << column * (height + 1) for column in range(width))
         self.board = wrap(self.bottom * ((1 << height) - 1))
-        self.paired_rows = wrap(
-            sum(self.bottom << row for row in range(height - 1, 0, -2))
-        )  # The top, and every other.
+        # The top row, and every other below it.
+        self.paired_rows = wrap(sum(self.bottom << row for row in range(height - 1, 0, -2)))
         self.middles = tuple(sum(self.columns[edge : width - edge]) for edge in range(1, (width + 1) // 2))
         self.mine = self.theirs = 0  # As the player to move sees them.
         self.my_threats = self.their_threats = 0  # The cells, taken or not, that would make four.

@@ -54,9 +54,8 @@ class Othello(op.Game):
             moves &= subtract(moves, 1)
 
     def search_order(self) -> float:
-        return 3 * count(self.theirs & wrap(0x8100000000000081)) - count(
-            self.moves
-        )  # Take corners, and leave few replies.
+        """Take corners, and leave few replies."""
+        return 3 * count(self.theirs & CORNERS) - count(self.moves)
 
     def observe(self, out: op.Observation) -> None:
         """A plane each for the mover's discs, the opponent's discs and the legal moves."""
