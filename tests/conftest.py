@@ -25,6 +25,10 @@ def pytest_runtest_logfinish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    gc.unfreeze()  # Or libraries report leaks at exit.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def each_built_in_game_is_traced_once():
     """Hundreds of tests use a few games, whose code no test changes."""
