@@ -8,7 +8,7 @@ from harness import Missing
 NAMES = (
     *("snake", "filling", "scaling", "compiling", "cartpole_neat", "xor_neat", "mnist"),
     *("self_play", "cartpole_rl", "arcade", "defaults", "searching", "matches", "alphazero"),
-    *("studio", "farms", "gpu"),
+    *("commands", "studio", "farms", "gpu"),
 )
 
 if __name__ == "__main__":
