@@ -88,13 +88,13 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Label new examples with a saved classifier."""
-    from outplay.files import write_atomically
+    from outplay.files import user_path, write_atomically
     from outplay.runs import archive
     from outplay.runs.classifying.grading import Grade
     from outplay.runs.classifying.spreadsheets import as_csv
 
     with reporting(as_json) as result:
-        if out is not None and Path(out).expanduser().exists():
+        if out is not None and user_path(out).exists():
             raise op.OutplayError(f"{out} already exists, and is not overwritten. Choose another --out.")
         loaded = op.load_classifier(classifier)
         numbers, labels = loaded.read(data)
@@ -105,7 +105,7 @@ def predict(
         text = as_csv([("prediction", "confidence"), *zip(predictions, confidences, strict=True)])
         if out is not None:
             with archive.writing(Path(out)):
-                write_atomically(Path(out).expanduser(), text.encode())
+                write_atomically(user_path(out), text.encode())
             print(f"Wrote {len(predictions):,} predictions to {out}.")
         elif not as_json:
             typer.echo(text.encode(), nl=False)  # UTF-8, whatever the locale.

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import io
 import shlex
 import sys
 from typing import Annotated, Any
@@ -39,6 +40,8 @@ app = typer.Typer(
 
 def run() -> None:
     gc.set_threshold(50_000)  # Importing and compiling make many objects, and few of them are garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe's encoding lacks the characters that draw.
+        sys.stdout.reconfigure(errors="replace")
     try:
         main()
     finally:
@@ -48,7 +51,7 @@ def run() -> None:
 def main() -> None:
     try:
         app()
-    except op.OutplayError as error:
+    except (op.OutplayError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from outplay.errors import OutplayError, unknown
-from outplay.files import write_atomically
+from outplay.files import user_path, write_atomically
 from outplay.networks.export.onnx_model import onnx_model
 from outplay.networks.export.program import Bot
 from outplay.networks.export.source import source_code
@@ -47,7 +47,7 @@ def export(
     format = _format(format, None if out is None else Path(out))
     subject, bot, notes = bot_from(agent)
     stem = "_".join(re.findall("[a-z0-9]+", subject.lower()))
-    file = Path(f"{stem}_bot{SUFFIXES[format][0]}".lstrip("_") if out is None else out).expanduser()
+    file = user_path(f"{stem}_bot{SUFFIXES[format][0]}".lstrip("_") if out is None else out)
     _require_fit(bot, format)
     with archive.writing(file):
         if file.is_dir():

@@ -14,6 +14,7 @@ from outplay.engine.opposition import Opposition
 from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake
 from outplay.errors import GameError, OutplayError
+from outplay.files import user_path
 from outplay.native.primitives import Floats
 from outplay.networks.graph import Graph
 from outplay.networks.guide import Guide, policy_of
@@ -86,7 +87,7 @@ class GameTask(Task[Plan]):
     def resumed_plan(self, saved: dict[str, Any]) -> Plan:
         if "game" not in saved:
             raise OutplayError("This run learns from examples, not a game. Resume it with `outplay classify`.")
-        choices, home = self._choices, Path(self._out or "").expanduser()
+        choices, home = self._choices, user_path(self._out or "")
         plan, self._resumed = Plan.from_json(saved, choices.network), True
         if (home / TEACHER_FILE).exists():
             self._teacher = home / TEACHER_FILE

@@ -15,7 +15,7 @@ from rich.live import Live
 from outplay.engine.match import Match
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError
-from outplay.files import write_atomically
+from outplay.files import user_path, write_atomically
 from outplay.pictures import notebook
 from outplay.pictures.image import to_gif
 from outplay.runs import archive
@@ -87,7 +87,7 @@ def watch(
         film = to_gif([scene.image() for scene in _scenes(match, moves, stride, player)], rate)
         if gif is not None:
             with archive.writing(Path(gif)):
-                write_atomically(Path(gif).expanduser(), film)
+                write_atomically(user_path(gif), film)
         if inline:
             notebook.show(notebook.card(type(made).__name__, pictures=[film]))
     elif console.is_terminal:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from outplay.errors import OutplayError
+from outplay.files import user_path
 from outplay.runs import archive
 from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.folder import CHECKPOINT, HISTORY, Row, read_history
@@ -70,7 +71,7 @@ class Saved:
 class Library:
     def __init__(self, folders: Sequence[str]) -> None:
         """New runs go in the first folder."""
-        self.folders = [Path(folder).expanduser() for folder in folders]
+        self.folders = [user_path(folder) for folder in folders]
         for folder in self.folders:
             if not folder.is_dir() and (folder.exists() or folder != self.folders[0]):
                 raise OutplayError(f"{folder} is not a folder. --runs takes one that holds runs.")

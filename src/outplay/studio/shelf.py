@@ -10,6 +10,7 @@ from typing import Any
 
 from outplay.engine.runner import Runner
 from outplay.errors import OutplayError, unknown
+from outplay.files import user_path
 from outplay.game import Game
 from outplay.runs.catalog import built_in_names, game_class, resolve_game, rule_parameters
 from outplay.runs.listing import rule_meanings
@@ -24,7 +25,7 @@ class Offer:
     def __init__(self, source: str, rules: Mapping[str, str]) -> None:
         self.source, self._rules = source, dict(rules)
         file = source if source.endswith(".py") else source.rpartition(":")[0]
-        self._file = Path(file).expanduser() if file.endswith(".py") else None
+        self._file = user_path(file) if file.endswith(".py") else None
         self.title = source.removeprefix(file).lstrip(":") or Path(file).stem if self._file else source
         self._loaded: tuple[int, type[Game]] | None = None
 

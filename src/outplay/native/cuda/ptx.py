@@ -131,4 +131,4 @@ def _libdevice() -> bytes:
     try:
         return Path(finder.find_bitcode_lib("device")).read_bytes()
     except finder.BitcodeLibNotFoundError:
-        raise OutplayError('This needs NVIDIA\'s libdevice for its maths. Run `pip install ".[cuda]"`.') from None
+        raise OutplayError('This needs NVIDIA\'s libdevice for its maths. Run `pip install "outplay[cuda]"`.') from None

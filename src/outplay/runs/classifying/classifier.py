@@ -118,6 +118,8 @@ def load_classifier(path: str | os.PathLike[str]) -> Classifier:
         )
         if loaded.schema.columns and len(loaded.schema.names()) != loaded.schema.width:
             raise ValueError("its columns do not fit its inputs")
+        if not loaded.schema.columns.keys() <= set(loaded.schema.header) or np.ndim(loaded.classes) != 1:
+            raise ValueError("its columns or classes make no sense")
         inputs = loaded.scaler(np.zeros((1, loaded.schema.width), np.uint8))
         if front_end := loaded.front_end():
             inputs = front_end.apply(loaded.found, inputs)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from outplay.errors import OutplayError, import_extra
+from outplay.files import user_path
 from outplay.runs.classifying import array_files
 from outplay.runs.classifying.examples import Data, Examples, examples_from
 from outplay.runs.classifying.spreadsheets import read_table
@@ -16,7 +17,7 @@ def data_from(source: Any, labels: Any = None, name: str = "data") -> Data:
         return Data(name, examples_from(name, source, labels))
     if labels is not None:
         raise OutplayError("A file has its own labels. To name their column, use label=NAME.")
-    path = Path(source).expanduser()
+    path = user_path(source)
     try:
         if source == "digits" and not path.is_file() and not any(map(array_files.is_idx, path.glob("*"))):
             digits = import_extra("sklearn.datasets", "sklearn").load_digits()

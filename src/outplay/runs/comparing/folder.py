@@ -13,7 +13,7 @@ from outplay.runs.classifying.spreadsheets import as_csv
 from outplay.runs.comparing.design import Design
 from outplay.runs.comparing.results import AXES, Average, Comparison
 from outplay.runs.comparing.statistics import Difference
-from outplay.runs.comparing.trial import Point, Trial
+from outplay.runs.comparing.trial import MARKS, Point, Trial
 from outplay.runs.folder import HISTORY, Row, require_unused
 from outplay.runs.typed import typed
 
@@ -56,7 +56,7 @@ class ComparisonFolder:
                 if ((home := self._home(method, number)) / SCORES).exists():
                     with archive.reading(home / SCORES, "trial") as (saved, _):
                         seed, points = saved["seed"], [typed(Point(*point)) for point in saved["points"]]
-                        has_agent = points[-1].iterations > 0
+                        has_agent = points[MARKS].iterations > 0
                     trials.append(Trial(method, number, seed, points, [], load(home) if has_agent else None))
         return trials
 

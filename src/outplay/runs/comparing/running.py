@@ -7,12 +7,12 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from outplay.engine.hardware import using
 from outplay.engine.runner import log
 from outplay.errors import OutplayError
+from outplay.files import user_path
 from outplay.pictures import notebook
 from outplay.runs.catalog import GameSource
 from outplay.runs.comparing.design import Allowance, Design
@@ -79,7 +79,7 @@ def compare_with(
     request: Request, out: str | os.PathLike[str] | None, resume: bool, progress: bool | None, ray: str | None = None
 ) -> Comparison:
     """Without Ray it runs one trial at a time, so that each has the same cores to itself. Only this process writes."""
-    path = None if out is None or out is NEW_FOLDER else Path(out).expanduser()
+    path = None if out is None or out is NEW_FOLDER else user_path(out)
     if resume and path is None:
         raise OutplayError("Resuming needs the comparison's folder. Give it as --out.")
     with contextlib.ExitStack() as stack:

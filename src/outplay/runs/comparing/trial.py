@@ -20,7 +20,7 @@ from outplay.runs.loop import Loop
 from outplay.runs.plan import Choices, Plan
 from outplay.runs.players import PlayerSource, seat_players
 
-_MARKS = 12  # Points on a curve, after the first.
+MARKS = 12  # Points on a curve, after the first.
 _SHARE_FOR_CURVES, _LEAST_FOR_CURVES = 5, 10  # All but the last are scored on a fraction of the games.
 _START = Row(0, 0.0, 0, math.nan, math.nan, math.nan)
 _warmed_up: set[str] = set()  # A method may compile on first use, so an iteration is thrown away before any is timed.
@@ -111,7 +111,7 @@ def _train(task: GameTask, plan: Plan, budget: Allowance) -> tuple[list[tuple[Ro
 
     The marks are closer at the start, where scores change fastest.
     """
-    marks = [budget.amount * (mark / _MARKS) ** 2 for mark in range(_MARKS + 1)]
+    marks = [budget.amount * (mark / MARKS) ** 2 for mark in range(MARKS + 1)]
     kept, brake = [(_START, no_champion())] * len(marks), Brake()
     start = Checkpoint(plan, Budget(budget.amount if budget.unit == "seconds" else None), no_champion())
     loop = Loop(*task.prepare(plan, brake), brake, start, [])
