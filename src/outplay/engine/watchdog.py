@@ -1,5 +1,6 @@
 """Ending a game's Python when it never returns. Compiled code counts the turns of its loops instead."""
 
+import atexit
 import ctypes
 import functools
 import sys
@@ -38,15 +39,21 @@ def _start() -> None:
 def _keep_watch() -> None:
     """Looking now and then costs the games nothing, where a timer on each call would."""
     ages: dict[FrameType, float] = {}
+    atexit.register(ages.clear)  # A frame keeps its game alive, which an emulator reports as a leak.
     while True:
         began = time.process_time()
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         spent = min(time.process_time() - began, _SECONDS_BETWEEN_LOOKS)
-        calls = _calls_in_progress()
-        ages = {call: ages.get(call, -spent) + spent for call in calls}
-        for call, thread in calls.items():
-            if ages[call] >= MOST_SECONDS:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Endless))
+        _age(ages, spent)
+
+
+def _age(ages: dict[FrameType, float], spent: float) -> None:
+    calls, before = _calls_in_progress(), ages.copy()
+    ages.clear()
+    for call, thread in calls.items():
+        ages[call] = before.get(call, -spent) + spent
+        if ages[call] >= MOST_SECONDS:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Endless))
 
 
 def _calls_in_progress() -> dict[FrameType, int]:

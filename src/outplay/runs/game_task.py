@@ -44,7 +44,7 @@ START_FILE, OPPONENT_FILE = "start.safetensors", "opponent.safetensors"  # Copie
 TEACHER_FILE = "teacher.safetensors"
 DEFAULT_SECONDS, DEFAULT_SECONDS_WHEN_SLOW = 10.0, 30.0
 _SCORING_GAMES, _SCORING_GAMES_WHEN_SLOW, _LEAST_SCORING_GAMES = 1000, 100, 4
-_TRAINED_FOR_A_SEARCHED_MOVE, _MOST_SEARCHED_MOVES = 32, 20_000
+_TRAINED_FOR_A_MOVE, _MOST_SEARCHED_MOVES, _SLOW_MOVES = 32, 20_000, 50_000
 
 
 def agent_of(plan: Plan, weights: Floats) -> Agent:
@@ -135,14 +135,20 @@ class GameTask(Task[Plan]):
         return {name: value for part in self._measured for name, value in part.measures().items()}
 
     def score(self, plan: Plan, agent: Agent, steps: int) -> Evaluation:
-        """On fresh games. A search is slow, so its moves are kept to a small share of the `steps` of training."""
+        """On fresh games. Where moves are slow, they are kept to a small share of the `steps` of training."""
         games = self.scoring_games(plan)
-        seeds = game_seeds(_LEAST_SCORING_GAMES if agent.searches else games, plan.seed, Purpose.REPORT)
-        alone = Evaluation.of(*self.opposition.outcomes(agent.policy().weights[None], seeds))
+
+        def alone(count: int) -> Evaluation:
+            seeds = game_seeds(count, plan.seed, Purpose.REPORT)
+            return Evaluation.of(*self.opposition.outcomes(agent.policy().weights[None], seeds))
+
+        def within(moves: int) -> int:
+            trial = alone(_LEAST_SCORING_GAMES)
+            return min(max(moves * trial.games // max(trial.steps, 1), _LEAST_SCORING_GAMES), games)
+
         if not agent.searches:
-            return alone
-        moves = min(steps // _TRAINED_FOR_A_SEARCHED_MOVE, _MOST_SEARCHED_MOVES)
-        games = min(max(moves * alone.games // max(alone.steps, 1), _LEAST_SCORING_GAMES), games)
+            return alone(games if self.runner.expects_speed else within(max(steps // _TRAINED_FOR_A_MOVE, _SLOW_MOVES)))
+        games = within(min(steps // _TRAINED_FOR_A_MOVE, _MOST_SEARCHED_MOVES))
         sides = agent.player(1), self.opposition.yardstick
         hardware = self.opposition.hardware
         return score_player(self.runner, *sides, games, None, 0, plan.seed, self._threads, False, hardware)
