@@ -9,7 +9,7 @@ from harness import command
 ROWS = {  # The game with its rules, the seconds of training, the seeds, and the fresh games that score each agent.
     "pong": ("pong", 3, range(5), 1000),
     "pong-long": ("pong", 20, range(2), 1000),
-    "pixels": ("pong --rule view=pixels", 1500, range(1), 50),
+    "pixels": ("pong --rule view=pixels", 300, range(1), 200),
     "medium": ("pacman", 120, range(1), 5000),
     "arcade": ("pacman --rule maze=arcade", 300, range(1), 2000),
 }

@@ -50,7 +50,7 @@ def comparing(trials):
 def exporting(hidden):
     file = SAVED / f"wide{hidden}.safetensors"
     op.train(MANCALA, "ga", hidden=hidden, population=4, games=1, iterations=1).save(file)
-    return f"export {file} --out bot.js", lambda: op.export(file, SAVED / "bot.js")
+    return f"export {file} --out bot.js", lambda: op.export(file, SAVED / "bot.js", force=True)
 
 
 def classifying(rows):

@@ -18,7 +18,7 @@ from outplay.settings import setting
 
 _DISCOUNT, _SETTLING, _IS_SARSA, _IS_DUEL = range(4)
 _FAIR_TRIAL = 20_000  # Moves.
-_TRUST, _MANY_VISITS = 1e-4, 30  # The first is a share of the usual return.
+_TRUST, _MANY_VISITS = 5e-7, 30  # The first is small enough to settle nothing but ties.
 _MOST_NUMBERS = 16_000_000
 
 
@@ -74,7 +74,7 @@ class QLearning(Reinforcement):
         """Between moves that seem equal, the agent takes the one that has been tried most."""
         weights = self.weights()
         values, visits = (self._layout.outputs_in(vector) for vector in (weights, self._visits))
-        values += _TRUST * self.reward_scale() * visits / (visits + _MANY_VISITS)
+        values += _TRUST * min(self.reward_scale(), 1) * visits / (visits + _MANY_VISITS)
         return weights[None]
 
     def state(self) -> State:
