@@ -122,7 +122,7 @@ class TestTwoNodes:
                 nodes.shutdown()
 
     @pytest.mark.parametrize(
-        "method, settings", [("ga", {"parents": 4}), ("es", {"low_rank": True}), exhaustive("neat", {})]
+        "method, settings", [("ga", {"parents": 4}), exhaustive("es", {"low_rank": True}), exhaustive("neat", {})]
     )
     def test_evolution_equals_the_threaded_run(self, method, settings):
         there, here = (op.train("snake", method, ray=ray, **RAYS, **settings) for ray in ("auto", None))

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import SAMPLES, shared
+from support import SAMPLES, exhaustive, shared
 from test_sprites import pictures, small_sprites
 
 import outplay as op
@@ -52,6 +52,7 @@ def test_an_integer_game_is_identical_on_both(gpu, hidden, recurrent):
     assert there.tolist() == here.tolist() and len(np.unique(here[:, 0])) > 10
 
 
+@pytest.mark.exhaustive
 def test_a_board_network_plays_alike(gpu):
     there, here = played_on_both(gpu, op.make_game("tictactoe"), op.Board((2, 3, 3), 9, [(32, 3)], (8,), 3), 50)
     assert there.tolist() == here.tolist()
@@ -89,7 +90,8 @@ def test_evaluation_is_the_same_from_every_seat(gpu, command):
 
 @pytest.mark.parametrize(
     "method, settings",
-    [("ga", {"parents": 4}), ("es", {}), ("es", {"low_rank": True}), ("cma", {}), ("neat", {})],
+    [("ga", {"parents": 4, "hidden": 2}), ("cma", {"hidden": 2})]
+    + [exhaustive("es", {"hidden": 2}), exhaustive("es", {"low_rank": True}), exhaustive("neat", {})],
 )
 def test_evolution_finds_the_same_agent_and_runs_move_between_devices(gpu, method, settings):
     given = {"rules": RAYS, "method": method, "population": 40, "games": 3, **settings}
@@ -100,6 +102,7 @@ def test_evolution_finds_the_same_agent_and_runs_move_between_devices(gpu, metho
     assert np.array_equal(there.weights, here.weights) and there.report.steps == here.report.steps
 
 
+@pytest.mark.exhaustive
 def test_flappy_learns_unchanged(gpu):
     agent = op.train(shared("games", "flappy.py"), "ga", iterations=25, device="cuda", population=200, games=4)
     assert op.evaluate(agent, shared("games", "flappy.py"), games=100).mean > 30
@@ -170,7 +173,7 @@ def test_a_board_networks_gradient_is_that_of_the_cpu(gpu):
     np.testing.assert_allclose(*found, atol=1e-5)
 
 
-@pytest.mark.parametrize("network", ["dense", "board", "residual"])
+@pytest.mark.parametrize("network", ["dense", exhaustive("board"), exhaustive("residual")])
 def test_alphazero_learns_there(gpu, network):
     agent = op.train("tictactoe", "alphazero", network=network, iterations=6, device="cuda", lanes=32, batch=64)
     assert op.evaluate(agent.policy(), "tictactoe", games=200).mean > 0.3

@@ -29,6 +29,7 @@ def test_a_table_distilled_into_a_network_never_loses():
     assert lines_lost(network.policy(), TicTacToe()) == 0 and not network.searches
 
 
+@pytest.mark.exhaustive
 def test_agreement_tells_a_network_that_is_too_small():
     linear, deep = (op.train("tictactoe", teacher="perfect", hidden=h, iterations=40, **QUICK) for h in (0, None))
     assert linear.report.measures["trained agreement"] < 0.9 < deep.report.measures["trained agreement"]

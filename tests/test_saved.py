@@ -44,3 +44,9 @@ def test_a_learner_goes_on_as_one_that_was_never_saved():
 @pytest.mark.parametrize(("name", "network"), [("conv", "2x3x3-4c3-4-9"), ("residual", "2x3x3-1x4r-9")])
 def test_a_pytorch_network_opens(name, network):
     assert str(op.load(SAVED / f"tictactoe-{name}.safetensors").policy().layout) == network
+
+
+def test_a_network_for_sprites_opens():
+    agent, picture = op.load(SAVED / "pong-sprites.safetensors"), np.zeros((2, 64, 64))
+    picture[:, 10:18, :2] = picture[0, 30:32, 20:22] = picture[1, 31:33, 22:24] = 1
+    assert agent.outputs(picture) == pytest.approx([0.04938, 0.02295, -0.01372], abs=1e-4)

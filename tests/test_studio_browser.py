@@ -91,6 +91,7 @@ def test_a_run_outlives_its_tab_and_is_then_resumed_and_exported(visit):
     assert download.value.suggested_filename == "cartpole_1_bot.py" and "def " in download.value.path().read_text()
 
 
+@pytest.mark.exhaustive
 def test_generations_are_watched_side_by_side(visit):
     page = visit("watch", "snake")
     expect(page.locator(".panels h2")).to_have_text(["rays at iteration 1", "rays"])
@@ -129,6 +130,7 @@ def test_a_real_time_game_runs_on_after_a_key(visit):
     expect(page.locator(".move")).to_have_text(re.compile("Move [3-9]"))
 
 
+@pytest.mark.exhaustive
 def test_a_phone_moves_a_piece_with_two_taps_and_no_view_overflows(visit):
     page = visit("play", "checkers", viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
     page.get_by_label("Against").select_option("you")

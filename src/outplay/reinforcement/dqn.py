@@ -12,6 +12,7 @@ from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats
 from outplay.native.structs import Struct
 from outplay.networks.batches import batches_for
+from outplay.networks.guide import SMALL_GAME
 from outplay.networks.layout import Layout
 from outplay.reinforcement.actors import State
 from outplay.reinforcement.pupil import Pupil, annealed
@@ -22,6 +23,7 @@ from outplay.settings import setting
 
 _LONGEST_WAIT = 64  # In ticks, for a player's next turn. A move that waits longer is not learned from.
 _REPLAY_BYTES = 32 << 20
+_FOR_A_SMALL_DUEL = {"rate": 0.01, "replay": 30_000}  # A short replay holds most of its positions.
 _TRIES = 4  # For each place in a batch, since some rows have nothing to teach.
 
 
@@ -69,8 +71,9 @@ class DeepQ(Reinforcement):
     @classmethod
     def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
         """In a duel every move teaches something, and the rare positions are the ones that lose."""
-        is_duel = runner.spec.players == 2 and not runner.spec.hidden
-        return {"exploration": 0.85, "reuse": 1} if is_duel and runner.expects_speed else {}
+        if runner.spec.players != 2 or runner.spec.hidden or not runner.expects_speed:
+            return {}
+        return {"exploration": 0.85} | (_FOR_A_SMALL_DUEL if layout.inputs <= SMALL_GAME else {"reuse": 1})
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, record, batch, online = self.settings, self.record, self._batch, self._online

@@ -59,7 +59,7 @@ class GameTask(Task[Plan]):
 
     def __init__(
         self,
-        game: GameSource,
+        game: GameSource | Runner,
         rules: Mapping[str, Any] | None,
         choices: Choices,
         out: str | os.PathLike[str] | None,
@@ -190,6 +190,9 @@ class GameTask(Task[Plan]):
         return trainer, self._referee
 
     def _make_runner(self, saved: GameIdentity | None) -> None:
+        if isinstance(self._game, Runner):
+            self.runner = self._game
+            return
         game = resolve_game(self._game, self._rules, saved)
         self.runner = Runner(game, self._compiled, quiet=self._hardware.device.is_gpu)  # `placed` then says why.
 

@@ -161,7 +161,7 @@ def _reinforced_hidden(method: str, kind: str, spec: Spec) -> tuple[int, ...]:
     if method in GUIDED:
         small = (128, 128, 64) if method == "alphazero" and spec.inputs > _FEW_INPUTS else (128, 64)
         return small if spec.inputs <= SMALL_GAME else (256, 64, 64)
-    if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense" and method != "td":
+    if spec.players > 1 and spec.inputs > _FEW_INPUTS and kind == "dense":
         return 128, 32  # A board's patterns need a wide first layer.
     return (32, 32) if kind == "per-action" or (spec.inputs <= _FEW_INPUTS and method == "ppo") else (64, 64)
 

@@ -3,7 +3,7 @@
 import collections
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ _SHARE_OF_NUMBERS = 0.9  # In a column with this many, the rest are slips.
 _MOST_LEVELS = 12
 _LARGEST = 1e30
 _TIDY = str.maketrans("\u2212", "-", "$€£¥%\u00a0\u202f\u2009 '’")
+_PLAIN = re.compile(r"-?\d+\.\d+")
+_SIGN_OF_COMMAS = re.compile(r",|\.[^.;]*\.")  # Or of points between thousands.
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -28,7 +30,7 @@ _FORMS = {
 
 def number(cell: str, mark: Mark) -> float | None:
     """NaN for a missing value, and None for text."""
-    if cell.isdecimal():
+    if cell.isdecimal() or (mark == "." and _PLAIN.fullmatch(cell)):
         return float(cell)
     if cell.lower() in MISSING:
         return math.nan
@@ -55,9 +57,11 @@ def holds_numbers(cells: list[str]) -> bool:
     return sum(texts) <= max((1 - _SHARE_OF_NUMBERS) * total, total > 3)
 
 
-def decimal_mark(table: Table, names: Iterable[str], usual: Mark | None = None) -> Mark:
+def decimal_mark(table: Table, names: Collection[str], usual: Mark | None = None) -> Mark:
     """The one with which these columns make sense. If they do with either, `usual` settles it, or else the user."""
     doubt, only = None, {".": 0, ",": 0}
+    if usual != "," and not any(_SIGN_OF_COMMAS.search(";".join(table.columns[name])) for name in names):
+        return "."
     for name in names:
         for cell in dict.fromkeys(table.columns[name]):
             if "," in cell or "." in cell:

@@ -15,7 +15,7 @@ from outplay.game import Game
 from outplay.runs.agent import Agent
 from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.comparing.design import MOST_TRIALS, Allowance, Design, as_text, choices_for, method_names
-from outplay.runs.comparing.trial import Job, agent_for
+from outplay.runs.comparing.trial import Job, SharedGame, agent_for
 from outplay.runs.evaluation import MOST_GAMES
 from outplay.runs.game_task import DEFAULT_SECONDS, GameTask
 from outplay.runs.identity import GameIdentity
@@ -60,7 +60,8 @@ def plan_jobs(request: Request, saved: Design | None) -> tuple[Design, list[Job]
     options, compiled = (saved.options if saved else {}) | as_text(request.options), request.compiled
     compiled = compiled and (saved is None or saved.compiled)
     players, opponents = _opponents(game, request.opponents, saved.opponents if saved else {})
-    entries = {method: _entry(game, method, options, players.get("vs"), compiled) for method in methods}
+    shared = SharedGame(game, compiled)
+    entries = {method: _entry(shared, method, options, players.get("vs"), compiled) for method in methods}
     seconds, judge = max(entry.seconds for entry in entries.values()), players.get("judge", players.get("vs", "random"))
     searching = [method for method in methods if entries[method].searches]
     is_slow = seconds > DEFAULT_SECONDS or judge != "random" or searching
@@ -82,7 +83,7 @@ def plan_jobs(request: Request, saved: Design | None) -> tuple[Design, list[Job]
 
     def job(method: str, number: int) -> Job:
         seeded = dataclasses.replace(entries[method].choices, seed=design.seed_of(method, number))
-        return Job(method, number, design, request.game, request.rules, seeded, judge, entries[method].search)
+        return Job(method, number, design, shared, seeded, judge, entries[method].search)
 
     return design, [job(method, number) for number in range(1, design.trials + 1) for method in methods]
 
@@ -94,9 +95,11 @@ class _Entry(NamedTuple):
     seconds: float
 
 
-def _entry(game: Game, method: str, options: Mapping[str, str], vs: PlayerSource | None, compiled: bool) -> _Entry:
+def _entry(
+    shared: SharedGame, method: str, options: Mapping[str, str], vs: PlayerSource | None, compiled: bool
+) -> _Entry:
     choices, search = choices_for(method, options)
-    task = GameTask(game, None, choices := dataclasses.replace(choices, vs=vs), None, 1, compiled)
+    task = GameTask(shared.runner(), None, choices := dataclasses.replace(choices, vs=vs), None, 1, compiled)
     try:
         plan = task.new_plan()
         untrained = agent_for(plan, plan.layout.initial(np.random.default_rng(0)), search)

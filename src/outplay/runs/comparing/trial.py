@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from outplay.engine.machine import Machine
+from outplay.engine.runner import Runner
 from outplay.engine.threads import Brake, Stopped
 from outplay.errors import GameError, OutplayError
+from outplay.game import Game
 from outplay.native.primitives import Floats
 from outplay.runs.agent import Agent
 from outplay.runs.budget import Budget
-from outplay.runs.catalog import GameSource, resolve_game
 from outplay.runs.comparing.design import Allowance, Design
 from outplay.runs.evaluation import score_player
 from outplay.runs.folder import Champion, Checkpoint, Row, no_champion
@@ -26,6 +28,24 @@ _START = Row(0, 0.0, 0, math.nan, math.nan, math.nan)
 _warmed_up: set[str] = set()  # A method may compile on first use, so an iteration is thrown away before any is timed.
 
 
+class SharedGame:
+    """The game of every trial. Tracing it takes longer than a short trial, so each process does that once."""
+
+    def __init__(self, game: Game, compiled: bool) -> None:
+        self.game, self._compiled = game, compiled
+        self._runner: Runner | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedGame, (self.game, self._compiled)
+
+    def runner(self) -> Runner:
+        """One that has had to change its machine is not used again, since defaults follow the machine."""
+        if self._runner is None or self._runner.machine is not self._machine:
+            self._runner = Runner(self.game, self._compiled)
+            self._machine: Machine = self._runner.machine
+        return self._runner
+
+
 @dataclass(frozen=True)
 class Job:
     """`number` counts from 1. The `choices` include the seed, and the opponent in training."""
@@ -33,8 +53,7 @@ class Job:
     method: str
     number: int
     design: Design
-    game: GameSource
-    rules: Mapping[str, Any] | None
+    shared: SharedGame
     choices: Choices
     judge: PlayerSource
     search: Mapping[str, str]
@@ -79,9 +98,8 @@ def run_trial(job: Job) -> Trial | Failure:
 
 
 def _run(job: Job) -> Trial:
-    design = job.design
-    game = resolve_game(job.game, job.rules, design.game)
-    task = GameTask(game, None, job.choices, None, design.threads, design.compiled)
+    design, game = job.design, job.shared.game
+    task = GameTask(job.shared.runner(), None, job.choices, None, design.threads, design.compiled)
     plan = task.new_plan()
     if (kernels := repr((design.game, plan.method, plan.layout, design.compiled))) not in _warmed_up:
         _train(task, plan, Allowance("iterations", 1))
