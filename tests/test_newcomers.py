@@ -116,3 +116,16 @@ def test_agents_that_share_a_reward_learn_as_a_team():
     pettingzoo.register("aec", "tests/pair_v0", entry_point=Pair)
     assert op.make_game("pettingzoo:tests/pair", team=False).players == 2
     assert op.train("pettingzoo:tests/pair", "q", iterations=2, ticks=16).report.score.mean == 1
+
+
+def test_an_agent_saved_before_teams_keeps_its_players():
+    pettingzoo.register("aec", "tests/old_pair_v0", entry_point=Pair)
+    agent = op.train("pettingzoo:tests/old_pair", "q", rules={"team": False}, iterations=1, ticks=16)
+    del agent.game.rules["team"]
+    assert op.evaluate(agent, "pettingzoo:tests/old_pair", games=2).players == 2
+
+
+def test_play_keeps_a_hidden_games_text_secret(write_game):
+    game = op.make_game(write_game(more="def __str__(self): return 'ace'", declare="hidden=True"))
+    match = Match(Runner(game, compiled=False))
+    assert ["ace" in Scene.of(match, secrets).footer for secrets in (True, False)] == [True, False]

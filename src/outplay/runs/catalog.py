@@ -45,6 +45,8 @@ def resolve_game(source: GameSource, rules: Mapping[str, Any] | None = None, sav
         parameters = rule_parameters(kind)
         takes_any = _takes_any_rule(kind)
         given = {name: value for name, value in saved.rules.items() if takes_any or name in parameters} | given
+        if kind._outplay_bridge and "team" in parameters and "team" not in saved.rules:
+            given.setdefault("team", False)  # It was saved when every agent was a player.
         if missing := [name for name in saved.unsaved if name not in given]:
             raise OutplayError(
                 f"The rule {missing[0]} could not be saved. Give it again, or create the game in Python."

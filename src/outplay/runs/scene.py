@@ -33,11 +33,11 @@ class Scene(NamedTuple):
 
     @classmethod
     def of(cls, match: Match, secrets: bool = True, agent: object = None) -> Scene:
-        """Without `secrets`, a hidden game that has no drawing or text shows only what the player to move observes."""
+        """Without `secrets`, a hidden game that has no drawing shows only what the player to move observes."""
         game = match.position()
         if canvas := drawing_of(game, ratings_by(agent, match)):
             return cls(canvas, [*canvas.note.splitlines(), status(match)])
-        if type(game).__str__ is not object.__str__:
+        if type(game).__str__ is not object.__str__ and (secrets or not match.spec.hidden):
             with blaming(game, "__str__"):
                 lines = str(game).splitlines()
         else:
