@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from outplay.engine.opposition import Opposition
+from outplay.engine.runner import Runner
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints
+from outplay.networks.guide import SMALL_GAME
 from outplay.networks.layout import Layout
 from outplay.reinforcement.lookahead import Lookahead
 from outplay.reinforcement.pupil import Pupil, annealed
@@ -42,6 +44,12 @@ class TemporalDifference(Reinforcement):
     @classmethod
     def defaults(cls, layout: Layout, frugal: bool) -> dict[str, Any]:
         return {"lanes": 16, "batch": 32, "exploration_steps": 10_000} if frugal else {}
+
+    @classmethod
+    def defaults_for_game(cls, runner: Runner, layout: Layout) -> dict[str, Any]:
+        """In a small duel, the rare positions are the ones that lose."""
+        is_small_duel = runner.spec.players == 2 and layout.inputs <= SMALL_GAME
+        return {"exploration": 0.7, "rate": 0.008} if is_small_duel and runner.expects_speed else {}
 
     def learn(self, ticks: int, rng: np.random.Generator) -> None:
         settings, value, scale = self.settings, self._value, self.reward_scale()

@@ -94,6 +94,8 @@ class Succession(Referee):
     where the games are against the league: beating random play would reward traps that a good opponent punishes.
     """
 
+    _least_gain = 0.0  # As a share of the spread of one game's gain.
+
     def _contest(self, champion: Champion, challengers: list[Floats], iteration: int) -> Verdict:
         opposition = self._opposition
         least = _LEAST_FOR_A_SEAT * opposition.runner.spec.players
@@ -101,7 +103,7 @@ class Succession(Referee):
         margins, steps = opposition.rivalry(challengers, duel)
         best = 0
         for other in range(1, len(challengers)):
-            best = other if _is_clearly_better(margins[other], margins[best]) else best
+            best = other if self._is_clearly_better(margins[other], margins[best]) else best
         scores = margins[best]
         if opposition.self_play:
             scores, more = opposition.margins([challengers[best]], ~duel)
@@ -111,20 +113,25 @@ class Succession(Referee):
         if champion.games and (not opposition.mixed if opposition.self_play else score < champion.score):
             (own,), more = opposition.rivalry([champion.weights], duel)
             steps += more
-            if _is_clearly_better(own, margins[best]):
+            if self._is_clearly_better(own, margins[best]):
                 return Verdict(champion if opposition.self_play else _after(champion, own), score, steps)
         if opposition.self_play:
             opposition.league.admit(challengers[best], iteration)
         return Verdict(Champion(challengers[best], score, len(duel), iteration), score, steps)
+
+    def _is_clearly_better(self, first: Margins, second: Margins) -> bool:
+        """By more than a standard error."""
+        gains = first - second
+        return bool(gains.mean() > gains.std() * max(1 / math.sqrt(len(gains)), self._least_gain))
+
+
+class ReadySuccession(Succession):
+    """For reinforcement in self-play. Only a collapse keeps the champion, whose small edge may be just a few traps."""
+
+    _least_gain = 0.25
 
 
 def _after(champion: Champion, margins: Margins) -> Champion:
     """The champion, with more games in its score."""
     games = champion.games + margins.size
     return champion._replace(score=champion.score + float((margins - champion.score).sum()) / games, games=games)
-
-
-def _is_clearly_better(first: Margins, second: Margins) -> bool:
-    """By more than a standard error."""
-    gains = first - second
-    return bool(gains.mean() > gains.std() / math.sqrt(len(gains)))

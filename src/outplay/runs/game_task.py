@@ -23,7 +23,7 @@ from outplay.networks.sprites import Sprites
 from outplay.reinforcement.methods import LEARNERS
 from outplay.runs.agent import AGENT_FILE, Agent, load
 from outplay.runs.catalog import GameSource, resolve_game
-from outplay.runs.champion import Knockout, Referee, Succession
+from outplay.runs.champion import Knockout, ReadySuccession, Referee, Succession
 from outplay.runs.drawing import LEARNING_PICTURE, NETWORK_PICTURE, draw_learning, draw_network, draws_ratings
 from outplay.runs.edition import edition_of
 from outplay.runs.evaluation import score_player
@@ -127,7 +127,10 @@ class GameTask(Task[Plan]):
         start = self._start.policy().weights if self._start else None
         trainer = trainer_for(plan.method, self.opposition, plan.settings, plan.seed, start)
         games = self.scoring_games(plan)
-        referee = Succession if self.opposition.self_play or plan.method in LEARNERS else Knockout
+        if plan.method in LEARNERS:
+            referee: type[Referee] = ReadySuccession if self.opposition.self_play else Succession
+        else:
+            referee = Succession if self.opposition.self_play else Knockout
         self._referee: Referee = referee(self.opposition, lambda: trainer.games_per_iteration, games, plan.seed, start)
         return trainer, self._referee
 
