@@ -13,6 +13,7 @@ import pytest
 
 import outplay as op
 from outplay.engine import watchdog
+from outplay.engine.blame import is_users
 from outplay.runs import loop
 from outplay.runs.edition import edition_of
 from outplay.runs.folder import read_history
@@ -172,3 +173,13 @@ def test_python_that_never_returns_is_ended_at_its_line(parts, write_game, monke
     monkeypatch.setattr(watchdog, "_SECONDS_BETWEEN_LOOKS", 0.05)
     with pytest.raises(op.GameError, match="without returning.*\n *while"):
         op.evaluate("random", write_game(**parts), compiled=False)
+
+
+def test_a_library_is_known_wherever_it_is_installed():
+    files = (
+        "/home/a/.local/lib/python3.14/site-packages/b.py",
+        "C:\\Lib\\site-packages\\b.py",
+        np.__file__,
+        "/home/a/b.py",
+    )
+    assert [is_users(file) for file in files] == [False, False, False, True]

@@ -1,6 +1,7 @@
 """Turning an exception in a game's Python into a short message about the game's own line."""
 
 import contextlib
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -10,15 +11,12 @@ from outplay.engine.operations import place_of
 from outplay.errors import GameError, OutplayError, Place
 from outplay.game import Game
 
-_LIBRARIES = (
-    str(Path(__file__).parents[1]),
-    "<frozen",
-    *{sysconfig.get_path(n) for n in ("stdlib", "purelib", "platlib")},
-)
+_OURS_AND_PYTHONS = str(Path(__file__).parents[1]), "<frozen", sysconfig.get_path("stdlib")
+_INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")  # There may be several: the user's own, or the system's.
 
 
 def is_users(file: str) -> bool:
-    return not file.startswith(_LIBRARIES)
+    return not file.startswith(_OURS_AND_PYTHONS) and not _INSTALLED.search(file)
 
 
 def user_line(error: BaseException, also: str = "") -> Place | None:
