@@ -70,6 +70,12 @@ class Batches(abc.ABC):
             outputs[start : start + self.capacity] = host(self.forward(source, picks[start : start + self.capacity]))
         return outputs
 
+    def _require_fit(self, source: Floats) -> None:
+        """A kernel checks nothing. `source` may be a tensor."""
+        is_float32 = str(source.dtype).removeprefix("torch.") == "float32"
+        if not is_float32 or source.shape[1:] != (self.layout.inputs + self.layout.memory,):
+            raise ValueError(f"The network {self.layout} cannot take a {source.dtype} array of {source.shape}.")
+
     @abc.abstractmethod
     def backward(self) -> object:
         """Set `gradient`, from the `slopes` of the last `forward`."""
@@ -119,8 +125,7 @@ class _DenseBatches(Batches):
 
     def _forward(self, source: Floats, steps: Ints | None) -> None:
         if source is not self._source:
-            if source.dtype != np.float32 or source.shape[1:] != (self.layout.inputs + self.layout.memory,):
-                raise ValueError(f"The network {self.layout} cannot take a {source.dtype} array of {source.shape}.")
+            self._require_fit(source)
             arrays = source, self.picks, self.scaling, self.weights, self._units, self.outputs.ravel()
             self._source, self._run_forward = source, self._forward_kernel.bind(*arrays, *self._shared)
         if self._recurrent:

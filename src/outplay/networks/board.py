@@ -14,7 +14,7 @@ from outplay.native.linker import Bindings, constant
 from outplay.native.primitives import WIDTH, Floats, Ints
 from outplay.networks import sliding
 from outplay.networks.dense import MOST_LAYERS, MOST_WEIGHTS
-from outplay.networks.layout import BLOCK, FIRST_OUTPUT, INPUTS, OUTPUTS, Layout, compute
+from outplay.networks.layout import BLOCK, FIRST_OUTPUT, INPUTS, OUTPUTS, ShapedLayout, compute
 from outplay.networks.lines import DIRECTIONS, lines_on
 from outplay.networks.sliding import forward
 
@@ -41,7 +41,7 @@ class Wiring(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Board(Layout):
+class Board(ShapedLayout):
     """Convolutions that keep the board's size, then dense layers, with relu between them.
 
     A convolution has a bias for each cell, from which it can tell an edge from an empty cell, or one row from the next.
@@ -79,14 +79,6 @@ class Board(Layout):
     def __str__(self) -> str:
         stages = [f"{channels}c{side}" for channels, side in self.convolutions]
         return "-".join(["x".join(map(str, self.shape)), *stages, *map(str, (*self.hidden, self.last))])
-
-    @property
-    def inputs(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def outputs(self) -> int:
-        return self.last
 
     @property
     def weights(self) -> int:

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from outplay.native.kernel import Kernel
 from outplay.native.primitives import Floats, Ints, clear
 from outplay.networks.batches import Batches, padded
@@ -23,8 +21,7 @@ class BoardBatches(Batches):
 
     def _forward(self, source: Floats, steps: Ints | None) -> None:
         if source is not self._source:
-            if source.dtype != np.float32 or source.shape[1:] != (self.layout.inputs,):
-                raise ValueError(f"The network {self.layout} cannot take a {source.dtype} array of {source.shape}.")
+            self._require_fit(source)
             arrays = source, self.picks, self._entries, self.outputs.ravel()
             self._source, self._run_forward = source, _FORWARD.bind(*arrays, *self._shared)
         self._run_forward()

@@ -5,6 +5,7 @@
 import abc
 import dataclasses
 import importlib
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -104,6 +105,21 @@ class Layout(abc.ABC):
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, **dataclasses.asdict(self)}  # type: ignore[call-overload]
+
+
+class ShapedLayout(Layout):
+    """One whose input has a shape, such as a board's or a picture's."""
+
+    shape: tuple[int, ...]  # Of one input.
+    last: int  # The number of outputs.
+
+    @property
+    def inputs(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def outputs(self) -> int:
+        return self.last
 
 
 def layout_from_json(data: dict[str, Any]) -> Layout:

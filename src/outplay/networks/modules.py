@@ -17,30 +17,19 @@ from outplay.native.linker import Bindings
 from outplay.native.primitives import Floats
 from outplay.networks import activations
 from outplay.networks.dense import MOST_WEIGHTS
-from outplay.networks.layout import Layout, compute, compute_nothing
+from outplay.networks.layout import ShapedLayout, compute, compute_nothing
 
 
 def import_torch() -> Any:
     return import_extra("torch", "torch")
 
 
-class TorchLayout(Layout):
+class TorchLayout(ShapedLayout):
     """The vector is the module's parameters, each flattened, in the order in which PyTorch lists them."""
-
-    shape: tuple[int, ...]  # Of one input.
-    last: int
 
     @abc.abstractmethod
     def build(self) -> Any:
         """A new `nn.Module`."""
-
-    @property
-    def inputs(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def outputs(self) -> int:
-        return self.last
 
     def bindings(self) -> Bindings:
         return {**super().bindings(), compute: compute_nothing}

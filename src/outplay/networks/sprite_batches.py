@@ -29,8 +29,7 @@ class SpriteBatches(Batches):
         )
 
     def _forward(self, source: Floats, steps: Ints | None) -> None:
-        if str(source.dtype).removeprefix("torch.") != "float32" or source.shape[1:] != (self.layout.inputs,):
-            raise ValueError(f"The network {self.layout} cannot take a {source.dtype} array of {source.shape}.")
+        self._require_fit(source)
         self._head.weights[:] = self.weights[: self._split]
         self._filters[:] = beside(self._filters, self.weights[self._split :])
         self._run_forward(source, self.picks, *self._shared, parts=self.count)

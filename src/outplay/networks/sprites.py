@@ -1,7 +1,6 @@
 """A convolutional network for pictures of a few moving things. Our own kernels run it, so it needs no PyTorch."""
 
 import functools
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +13,7 @@ from outplay.native.primitives import Floats
 from outplay.networks import forward, tracking
 from outplay.networks.dense import Dense
 from outplay.networks.forward import FIRST_INPUT, forward_by_row
-from outplay.networks.layout import INPUTS, Layout, compute
+from outplay.networks.layout import INPUTS, ShapedLayout, compute
 from outplay.networks.retina import Retina, places
 from outplay.networks.tracking import CHANNELS, TAPS, digest, normalise, shrink
 
@@ -29,7 +28,7 @@ def cosines(length: int, count: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Sprites(Layout):
+class Sprites(ShapedLayout):
     """A `Retina`, a 3 by 3 convolution with relu, each map's lowest cosine waves, and then dense layers.
 
     The waves change smoothly as a thing moves, so what is learned in one place holds nearby. The filters have no
@@ -70,14 +69,6 @@ class Sprites(Layout):
     @functools.cached_property
     def head(self) -> Dense:
         return Dense((CHANNELS * self.waves**2, *self.hidden, self.last), self.activation)
-
-    @property
-    def inputs(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def outputs(self) -> int:
-        return self.last
 
     @property
     def weights(self) -> int:
