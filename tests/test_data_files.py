@@ -10,6 +10,8 @@ import pytest
 from support import shared
 
 import outplay as op
+from outplay.runs.classifying import numerals
+from outplay.runs.classifying.examples import Table
 from outplay.runs.classifying.plan import Choices
 from outplay.runs.classifying.sources import data_from
 from outplay.runs.classifying.spreadsheets import as_csv
@@ -195,3 +197,15 @@ def test_an_npz_file_that_claims_to_be_huge_is_refused_unread():
         np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)})
     with pytest.raises(op.OutplayError, match="the limit is"):
         data_from("data.npz")
+
+
+def test_a_whole_column_is_read_as_its_cells_are():
+    rng, pieces = np.random.default_rng(0), ["1", "23", "0", ".", "-", "e", "E+", "\n", ""]
+    plain = [f"{x:.{rng.integers(1, 9)}g}" for x in rng.normal(size=200) * 10.0 ** rng.integers(-9, 9, 200)]
+    for cell in plain + ["".join(rng.choice(pieces, 4)) for _ in range(500)]:
+        table, expected = Table("t", {"x": ["1.5", cell]}, [1, 2], False), numerals.number(cell, ".")
+        if expected is None or abs(expected) > 1e30:
+            with pytest.raises(op.OutplayError, match="row 2"):
+                numerals.numbers_in(table, "x", ".")
+        else:
+            np.testing.assert_array_equal(numerals.numbers_in(table, "x", "."), [1.5, expected])

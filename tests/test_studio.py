@@ -66,6 +66,8 @@ def studio():
     def start(*games, rules=None):
         coach = stack.enter_context(contextlib.closing(Coach()))
         server = uvicorn.Server(uvicorn.Config(make_app(coach, games, rules or {}, ["runs"], 1), log_config=None))
+        server.config.load()  # As in the product, the main thread does Uvicorn's importing.
+        server.config.get_loop_factory()
         listener = stack.enter_context(listening(0))
         (thread := threading.Thread(target=server.run, args=([listener],))).start()
         stack.callback(thread.join)

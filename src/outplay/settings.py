@@ -15,6 +15,9 @@ from outplay.errors import OutplayError, unknown
 
 _WORDS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
+# Python's parser raises the last two for text that is nested too deeply.
+_SIGNS_OF_A_MISMATCH = ValueError, TypeError, SyntaxError, KeyError, OverflowError, RecursionError, MemoryError
+
 
 def setting(default: Any, meaning: str, low: float = -math.inf, high: float = math.inf) -> Any:
     """Declare a field of a settings dataclass. `outplay list` shows its meaning."""
@@ -60,15 +63,7 @@ def convert(what: str, value: Any, wanted: Any) -> Any:
     for kind in sorted(kinds, key=lambda kind: kind is str):
         try:
             return _converted(value, kind)
-        except (
-            ValueError,
-            TypeError,
-            SyntaxError,
-            KeyError,
-            OverflowError,
-            RecursionError,
-            MemoryError,
-        ):  # The last is the parser's.
+        except _SIGNS_OF_A_MISMATCH:
             if choices := choices_of(kind):
                 if len(kinds) == 1:
                     raise unknown(f"{what.split()[-1]}", str(value), map(str, choices)) from None

@@ -161,10 +161,8 @@ def _typing_context() -> Any:
 
     @functools.lru_cache(10_000)
     def remembered(function: Any, given: tuple[Any, ...]) -> Any:
-        if function in (
-            indexing,
-            operator.getitem,
-        ):  # For each literal index of a tuple, Numba would compile a function.
+        # For each literal index of a tuple, Numba would compile a function.
+        if function in (indexing, operator.getitem):
             given = given[0], numba.types.unliteral(given[1])
         return resolve(function, given, {})
 

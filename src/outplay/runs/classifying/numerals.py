@@ -17,7 +17,7 @@ _SHARE_OF_NUMBERS = 0.9  # In a column with this many, the rest are slips.
 _MOST_LEVELS = 12
 _LARGEST = 1e30
 _TIDY = str.maketrans("\u2212", "-", "$€£¥%\u00a0\u202f\u2009 '’")
-_PLAIN = re.compile(r"-?\d+\.\d+")
+_PLAIN_LINES = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:[eE][-+]?[0-9]++)?+\n)++")
 _SIGN_OF_COMMAS = re.compile(r",|\.[^.;]*\.")  # Or of points between thousands.
 _FORMS = {
     mark: re.compile(
@@ -30,7 +30,7 @@ _FORMS = {
 
 def number(cell: str, mark: Mark) -> float | None:
     """NaN for a missing value, and None for text."""
-    if cell.isdecimal() or (mark == "." and _PLAIN.fullmatch(cell)):
+    if cell.isdecimal():
         return float(cell)
     if cell.lower() in MISSING:
         return math.nan
@@ -50,6 +50,8 @@ def is_number(cell: str) -> bool:
 
 def holds_numbers(cells: list[str]) -> bool:
     """A few values that include recurring text, such as 1, 2 and `3+`, are categories."""
+    if _is_plain(cells):
+        return True
     counts = {cell: count for cell, count in collections.Counter(cells).items() if cell.lower() not in MISSING}
     texts, total = [count for cell, count in counts.items() if not is_number(cell)], sum(counts.values())
     if not counts or (len(counts) <= _MOST_LEVELS and max(texts, default=0) > 1):
@@ -83,6 +85,8 @@ def decimal_mark(table: Table, names: Collection[str], usual: Mark | None = None
 
 def numbers_in(table: Table, name: str, mark: Mark) -> NDArray[Any]:
     cells = table.columns[name]
+    if mark == "." and _is_plain(cells) and np.abs(plain := np.array(cells, np.float64)).max() <= _LARGEST:
+        return plain
     values = {cell: number(cell, mark) for cell in dict.fromkeys(cells)}
     for cell, value in values.items():
         if value is None or abs(value) > _LARGEST:
@@ -93,3 +97,9 @@ def numbers_in(table: Table, name: str, mark: Mark) -> NDArray[Any]:
                 " unknown, or --ignore the column."
             )
     return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+
+
+def _is_plain(cells: list[str]) -> bool:
+    """Whether all are numbers as a program writes them. One match for a column is far quicker than one a cell."""
+    text = "\n".join(cells) + "\n"
+    return text.count("\n") == len(cells) and bool(_PLAIN_LINES.fullmatch(text))
