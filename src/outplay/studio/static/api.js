@@ -7,7 +7,8 @@ const MILLISECONDS_OF_PATIENCE = 1200;
 const overdue = new Set();
 const showWaiting = () => (document.querySelector("#waiting").hidden = !overdue.size);
 
-async function request(path, options) {
+/** The response to a request that succeeded. */
+export async function send(path, options) {
   const timer = setTimeout(() => showWaiting(overdue.add(timer)), MILLISECONDS_OF_PATIENCE);
   const response = await fetch(`api/${path}`, options)
     .catch((error) => {
@@ -18,10 +19,12 @@ async function request(path, options) {
       if (overdue.delete(timer)) showWaiting();
     });
   if (response.status >= 500) throw new Error("Something failed in the studio. Its terminal has the details.");
-  const content = await response.json();
-  if (!response.ok) throw new Error(content.error ?? content.detail);
-  return content;
+  if (response.ok) return response;
+  const { error, detail } = await response.json();
+  throw new Error(error ?? detail);
 }
+
+const request = async (path, options) => (await send(path, options)).json();
 
 export const get = (path, query = {}, signal) => request(`${path}?${new URLSearchParams(query)}`, { signal });
 

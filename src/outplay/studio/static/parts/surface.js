@@ -2,7 +2,7 @@
 
 import { el } from "../dom.js";
 
-export const FONT = getComputedStyle(document.body).fontFamily;
+const FONT = getComputedStyle(document.body).fontFamily;
 let colors = {};
 addEventListener("themechange", () => (colors = {}));
 

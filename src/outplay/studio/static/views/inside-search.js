@@ -36,6 +36,7 @@ export async function showSearch({ settings, left, right, game, runs, chosen }, 
   const tree = treeView(signal, (index) => focus(index));
 
   const search = restartable(signal, async (searching) => {
+    if (!seat) return; // Its first position starts a search.
     const { table, turn } = seat;
     const measure = measureOf(chosen.method);
     dismiss();

@@ -28,7 +28,7 @@ export async function show(page, { game, query, signal }) {
 
   async function advise() {
     if (hint.ariaDisabled === "true") return;
-    const verdict = await seat.hint();
+    const verdict = await seat?.hint();
     if (!verdict) return;
     write(status, `Try ${seat.table.names[verdict.action]}.`);
     showRatings(advice, verdict, seat.table.names);

@@ -1,6 +1,6 @@
 // Runs: every saved run, their curves laid over each other, and downloads.
 
-import { get, post } from "../api.js";
+import { get, post, send } from "../api.js";
 import { button, card, el, fill, number, segments, select, write } from "../dom.js";
 import { CHAMPION, ITERATION, SECONDS, STEPS, chart, points } from "../parts/chart.js";
 import { link, remembered, shortName, studio } from "../state.js";
@@ -96,8 +96,7 @@ function actions(run, report) {
 }
 
 async function download(run, format) {
-  const response = await fetch(`api/runs/download?${new URLSearchParams({ run: run.name, format })}`);
-  if (!response.ok) throw new Error((await response.json()).error);
+  const response = await send(`runs/download?${new URLSearchParams({ run: run.name, format })}`);
   const name = response.headers.get("content-disposition").split("=")[1];
   const href = URL.createObjectURL(await response.blob());
   el("a", { href, download: name }).click();
