@@ -101,6 +101,15 @@ def test_a_hopeless_solve_stops_and_claims_nothing(game, option, command):
     result = command("solve", game, option, "--json").stdout
     assert result["outcome"] is result["value"] is result["action"] is None and "not solved" in result["unsolved"]
     assert game != "connect4" or result["low"] <= 1 <= result["high"]
+    assert "cost" not in result["unsolved"]
+
+
+def test_a_cost_for_each_move_is_named_as_the_reason_for_endless_positions():
+    def solved(cost):
+        return op.solve("gridworld", rules={"map": "S.G\n...", "step_cost": cost}, memory=1, compiled=False)
+
+    assert "If moves cost points" in solved(0.02).unsolved
+    assert solved(0).value == pytest.approx(1)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

@@ -16,6 +16,7 @@ from outplay.errors import OutplayError
 from outplay.game import Game
 from outplay.native.primitives import Ints, peek, require
 from outplay.native.structs import Struct
+from outplay.search.keys import digest
 from outplay.search.searcher import DONE, MET_CHANCE, STOP, STOPPED, TOO_DEEP, search_kernel
 from outplay.search.slots import (
     all_actions,
@@ -37,6 +38,7 @@ OUTCOME = np.dtype([("probability", "f8"), ("node", "i8")])
 NODES, CHOICES, OUTCOMES, EXPANDED = range(4)  # Places in `work.counts`.
 _EDGES_PER_NODE, _SWEEP_BYTES_PER_EDGE, _OBJECT_BYTES = 6, 40, 4096
 _MOST_UNSETTLED_SWEEPS = 100_000
+_NEAR_THE_ROOT = 200  # Positions.
 
 
 class Graph:
@@ -66,6 +68,12 @@ class Graph:
 
     def start_from(self, position: Game) -> None:
         self._machine.put(self._games, self.size, position)
+
+    def returns_with_another_score(self) -> bool:
+        """Whether a position soon after the root differs from it in nothing else."""
+        near = range(int(self._root[0]), self.size)[:_NEAR_THE_ROOT]
+        root, *others = (digest(self._machine.as_object(self._games, node), "score") for node in near)
+        return root in others
 
     def settle(self, keep_going: Callable[[], bool]) -> bool:
         """Find every value, once `explore` is done. After n sweeps, each is that of play cut off at n moves."""

@@ -57,13 +57,16 @@ def _second_hash(game: Any, scratch: Any) -> int:
 def _digest_part(part: int) -> Any:
     @python
     def key(game: Any, scratch: None) -> int:
-        state = {
-            name: value for name, value in vars(game).items() if name not in ("_outplay_arguments", "_outplay_spec")
-        }
-        digest = hashlib.blake2b(repr(_plain(state, {id(game)})).encode(), digest_size=16).digest()
-        return int.from_bytes(digest[8 * part : 8 * part + 8], signed=True)
+        return int.from_bytes(digest(game)[8 * part : 8 * part + 8], signed=True)
 
     return key
+
+
+def digest(game: Any, *left_out: str) -> bytes:
+    """A hash of a position that is an object, less any attributes named."""
+    left_out += "_outplay_arguments", "_outplay_spec"
+    state = {name: value for name, value in vars(game).items() if name not in left_out}
+    return hashlib.blake2b(repr(_plain(state, {id(game)})).encode(), digest_size=16).digest()
 
 
 def _plain(value: Any, enclosing: set[int]) -> Any:

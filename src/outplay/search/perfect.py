@@ -235,9 +235,13 @@ class Perfect(Searcher):
                 " rng.random or rng.shuffle. Use rng.integers, rng.choice and rng.chance, or play it with expectimax."
             )
         if status == TOO_DEEP:
-            raise Unsolved(
-                f"over {graph.size:,} positions can follow it, and no more fit in {self.settings.memory:g} MB"
-            )
+            why = f"over {graph.size:,} positions can follow it, and no more fit in {self.settings.memory:g} MB"
+            if graph.returns_with_another_score():
+                why += (
+                    ". Play can come back to it with another score, and each score makes a new position. If moves cost"
+                    " points, no memory is enough: solve the game without that cost"
+                )
+            raise Unsolved(why)
         if status == STOPPED or not graph.settle(self._has_time):
             raise Unsolved("the time ran out")
         options = graph.options()
