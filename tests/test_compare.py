@@ -117,6 +117,16 @@ def test_an_interrupted_comparison_resumes_to_the_same_result(command, monkeypat
         op.compare("cartpole", "ga", out="race")
 
 
+def test_trials_from_before_an_edit_are_pointed_out(write_game, caplog):
+    def edits(gain, **options):
+        game = write_game(f"self.score[0] = {gain} * action\nself.over = True", name="game.py")
+        notes = op.compare(game, "ga:population=20,hidden=0", out="race", compiled=False, **options).notes
+        return [note.split(",")[0] for note in notes if "has changed" in note and note in caplog.text]
+
+    assert edits(1, trials=2, iterations=1, games=2, threads=1) == edits(1, resume=True) == []
+    assert edits(2, resume=True, trials=3) == edits(2, resume=True) == ["Sample has changed since 2 of the trials ran"]
+
+
 def test_a_method_that_gives_up_does_not_stop_the_others():
     comparison = op.compare("cartpole", ["q", SMALL], trials=2, **QUICK | {"steps": 100_000})
     assert comparison.finished and list(scores_of(comparison)) == [SMALL]

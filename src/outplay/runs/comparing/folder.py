@@ -34,8 +34,8 @@ def read_design(path: Path) -> Design:
 
 
 class ComparisonFolder:
-    def __init__(self, path: Path, design: Design) -> None:
-        self.path, self._design = path, design
+    def __init__(self, path: Path, design: Design, edition: int) -> None:
+        self.path, self._design, self._edition = path, design, edition
 
     def save_design(self) -> None:
         archive.write(self.path / DESIGN, "comparison", self._design.to_json(), {})
@@ -46,7 +46,9 @@ class ComparisonFolder:
         if trial.agent:
             trial.agent.save(home / AGENT_FILE)
         self._write_table(home / HISTORY, Row._fields, trial.history)
-        archive.write(home / SCORES, "trial", {"seed": trial.seed, "points": trial.points}, {})
+        archive.write(
+            home / SCORES, "trial", {"seed": trial.seed, "points": trial.points, "edition": self._edition}, {}
+        )
 
     def finished_trials(self) -> list[Trial]:
         """Their histories stay on the disk."""
@@ -57,7 +59,8 @@ class ComparisonFolder:
                     with archive.reading(home / SCORES, "trial") as (saved, _):
                         seed, points = saved["seed"], [typed(Point(*point)) for point in saved["points"]]
                         has_agent = points[MARKS].iterations > 0
-                    trials.append(Trial(method, number, seed, points, [], load(home) if has_agent else None))
+                        outdated = saved.get("edition", self._edition) != self._edition
+                    trials.append(Trial(method, number, seed, points, [], load(home) if has_agent else None, outdated))
         return trials
 
     def save_results(self, comparison: Comparison, trials: Sequence[Trial]) -> None:

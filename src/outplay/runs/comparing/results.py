@@ -78,7 +78,7 @@ class Comparison:
             for method in design.searching
             if method in methods
         ]
-        notes += _notes(design.budget, results, agents)
+        notes += notes_on_edits(design, trials) + _notes(design.budget, results, agents)
         finished = all(len(own) == design.trials for own in by_method.values())
         return cls(design.game.name, *design.budget, design.games, results, found, notes, finished, folder, agents)
 
@@ -124,6 +124,15 @@ class Comparison:
     def _repr_html_(self) -> str:
         pictures = [self.chart(axis) for axis in AXES if self.results]
         return notebook.card(self.title, self.verdicts(), pictures, self.table())
+
+
+def notes_on_edits(design: Design, trials: Sequence[Trial]) -> list[str]:
+    if not (outdated := sum(trial.outdated for trial in trials)):
+        return []
+    return [
+        f"{design.game.name} has changed since {outdated} of the trials ran, so they may not be comparable with later"
+        " ones. If the change matters to the score, start a new comparison."
+    ]
 
 
 def _result(method: str, trials: list[Trial]) -> Result:

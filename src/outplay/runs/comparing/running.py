@@ -19,8 +19,9 @@ from outplay.runs.comparing.design import Allowance, Design
 from outplay.runs.comparing.farmed import map_on
 from outplay.runs.comparing.folder import ComparisonFolder, read_design, require_new
 from outplay.runs.comparing.planning import Request, plan_jobs
-from outplay.runs.comparing.results import Comparison
+from outplay.runs.comparing.results import Comparison, notes_on_edits
 from outplay.runs.comparing.trial import Failure, Trial, run_trial
+from outplay.runs.edition import edition_of
 from outplay.runs.folder import locked, new_run_path
 from outplay.runs.layouts import Hidden
 from outplay.runs.players import PlayerSource
@@ -95,8 +96,10 @@ def compare_with(
             stack.enter_context(locked(path := path or new_run_path(f"{design.game.name}-compare")))
             if not resume:  # Another process may have taken it since.
                 require_new(path)
-            home = ComparisonFolder(path, design)
+            home = ComparisonFolder(path, design, edition_of(jobs[0].shared.game))
             done = home.finished_trials()
+            for note in notes_on_edits(design, done):
+                log.warning("%s", note)
             home.save_design()
         finished = {(trial.method, trial.number) for trial in done}
         jobs = [job for job in jobs if (job.method, job.number) not in finished]

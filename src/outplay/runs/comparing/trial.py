@@ -70,7 +70,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """The last of the `points` is the `agent`'s. There is no agent if no iteration ended within the budget."""
+    """The last of the `points` is the `agent`'s. There is no agent if no iteration ended within the budget.
+
+    It is `outdated` if the game has been edited since it was saved.
+    """
 
     method: str
     number: int
@@ -78,6 +81,7 @@ class Trial:
     points: list[Point]
     history: list[Row]
     agent: Agent | None
+    outdated: bool = False
 
 
 class Failure(NamedTuple):
