@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 import traceback
-import weakref
 from types import CodeType, FrameType
 
 from outplay.engine.blame import is_users
@@ -15,19 +14,34 @@ from outplay.game import Game
 
 MOST_SECONDS = 30.0  # Of computing, so that a pause in a debugger does not count.
 _SECONDS_BETWEEN_LOOKS = 1.0
-_watched = weakref.WeakSet[CodeType]()
+_PLAYING = "reset", "step", "observe", "legal", "heuristic", "draw"
+_SEARCHING = "search_actions", "search_key", "search_order", "search_bounds", "search_value"
 
 
 class Endless(Exception):
+    patience = 1  # Times `MOST_SECONDS`.
+
     def __str__(self) -> str:
-        return f"this has run for {MOST_SECONDS:g} s without returning. Look for a loop that does not end."
+        seconds = self.patience * MOST_SECONDS
+        return f"this has run for {seconds:g} s without returning. Look for a loop that does not end."
 
 
-def watch(game: Game) -> None:
+class EndlessSetUp(Endless):
+    patience = 4  # An `__init__` may well work out large tables.
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} Work that does take this long can go at the top of the file."
+
+
+_watched: dict[CodeType, type[Endless]] = {}  # Not weak: a file that is loaded twice gives equal code, and one entry.
+
+
+def watch(game: Game | type[Game]) -> None:
     """From now on, raise `Endless` in any call that we make to the game's methods and that takes too long."""
-    for name in "reset", "step", "observe", "legal", "heuristic", "draw":
-        if code := getattr(getattr(type(game), name, None), "__code__", None):
-            _watched.add(code)
+    kind = game if isinstance(game, type) else type(game)
+    for name in "__init__", *_PLAYING, *_SEARCHING:
+        if code := getattr(getattr(kind, name, None), "__code__", None):
+            _watched[code] = EndlessSetUp if name == "__init__" else Endless
     _start()
 
 
@@ -52,8 +66,8 @@ def _age(ages: dict[FrameType, float], spent: float) -> None:
     ages.clear()
     for call, thread in calls.items():
         ages[call] = before.get(call, -spent) + spent
-        if ages[call] >= MOST_SECONDS:
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Endless))
+        if ages[call] >= (fault := _watched[call.f_code]).patience * MOST_SECONDS:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(fault))
 
 
 def _calls_in_progress() -> dict[FrameType, int]:

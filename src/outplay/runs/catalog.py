@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from outplay import games
+from outplay.engine import watchdog
 from outplay.engine.blame import is_users, summary, user_line
 from outplay.errors import GameError, OutplayError, unknown
 from outplay.files import user_path
@@ -52,6 +53,7 @@ def resolve_game(source: GameSource, rules: Mapping[str, Any] | None = None, sav
                 f"The rule {missing[0]} could not be saved. Give it again, or create the game in Python."
             )
     arguments = _arguments(kind, given)
+    watchdog.watch(kind)
     try:
         game = kind(**arguments)
     except OutplayError:
