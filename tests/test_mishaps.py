@@ -111,6 +111,24 @@ def test_a_resume_keeps_every_row_of_history_that_can_be_read(spoil, kept):
     assert [row.iteration for row in go_on("cartpole", "run", 5).report.history] == kept
 
 
+@pytest.mark.parametrize(
+    "line", ['2,"0,5",9,1,1,1', "2\t0,5\t9\t1\t1\t1", '"2";"0.5";9;1;1;1', '2,0.5,9,1,1,1,"good; keep, it"']
+)
+def test_a_row_of_history_is_read_as_spreadsheets_write_it(line):
+    Path("history.csv").write_text(f'1,"a stray quote\n\n{line}\n')
+    assert read_history(Path()) == [(2, 0.5, 9, 1, 1, 1)]
+
+
+@pytest.mark.parametrize("place", ["GameTask._make_runner", "Knockout.restore", "Knockout.challenge"])
+def test_a_fault_of_ours_on_resuming_is_not_blamed_on_the_checkpoint(place, monkeypatch):
+    op.train("cartpole", out="run", iterations=2, **SMALL)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"outplay.runs.game_task.{place}", None)
+        with pytest.raises(op.OutplayError, match=r"line \d+: TypeError.*\n.*fault in Outplay. Keep the folder"):
+            go_on("cartpole", "run", 3)
+    assert_whole("run", go_on("cartpole", "run", 3), op.train("cartpole", iterations=3, **SMALL))
+
+
 def test_of_runs_that_start_at_once_in_one_folder_one_gets_it(tmp_path):
     line = "-m outplay train cartpole --method es --hidden 4 --set population=8 --iterations 3 --out run --seed"
     variables = os.environ | ({"OUTPLAY_CACHE": str(tmp_path / "cold")} if THOROUGH else {})
@@ -165,6 +183,7 @@ def test_only_edits_that_can_change_play_count(write_game):
     "parts",
     [
         {"step": "while action < 2: pass"},
+        {"init": "while self.players: pass"},
         {"more": "def reset(self, rng):\n    while self.n < 2: self.n = rng.integers(2)", "init": "self.n = 0"},
     ],
 )
@@ -173,6 +192,14 @@ def test_python_that_never_returns_is_ended_at_its_line(parts, write_game, monke
     monkeypatch.setattr(watchdog, "_SECONDS_BETWEEN_LOOKS", 0.05)
     with pytest.raises(op.GameError, match="without returning.*\n *while"):
         op.evaluate("random", write_game(**parts), compiled=False)
+
+
+def test_a_search_hook_that_never_returns_is_ended(write_game, monkeypatch):
+    monkeypatch.setattr(watchdog, "MOST_SECONDS", 0.2)
+    monkeypatch.setattr(watchdog, "_SECONDS_BETWEEN_LOOKS", 0.05)
+    file = write_game(more="def search_actions(self):\n    while self.players: pass")
+    with pytest.raises(op.GameError, match="without returning.*\n *while"):
+        op.move("alphabeta:depth=2", file, compiled=False)
 
 
 def test_a_library_is_known_wherever_it_is_installed():

@@ -19,7 +19,7 @@ from outplay.runs.migration import upgraded
 
 FORMAT = 2
 Arrays = dict[str, NDArray[Any]]
-_SIGNS_OF_DAMAGE = (
+SIGNS_OF_DAMAGE = (
     *(safetensors.SafetensorError, OSError, ValueError, LookupError),
     *(TypeError, AttributeError, ArithmeticError, RecursionError),
 )
@@ -48,7 +48,7 @@ def reading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """The file's description and arrays. If the caller finds something missing from them, the file is damaged."""
     if not os.path.isfile(path):
         raise OutplayError(f"There is no {kind} at {path}. Check the path.")
-    with suspecting(path, kind):
+    try:
         with safetensors.safe_open(path, "numpy") as file:
             if "outplay" not in (file.metadata() or {}):
                 raise OutplayError(f"{path} was not saved by Outplay.")
@@ -64,14 +64,7 @@ def reading(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
         if header["checksum"] != _checksum(header["description"], arrays) or header.get("labels", labels) != labels:
             raise ValueError("its checksum is wrong")
         yield upgraded(header["format"], kind, header["description"]), arrays
-
-
-@contextlib.contextmanager
-def suspecting(path: Path, kind: str) -> Iterator[None]:
-    """For work on what a file held: if that fails, the file is at fault."""
-    try:
-        yield
-    except _SIGNS_OF_DAMAGE as error:
+    except SIGNS_OF_DAMAGE as error:
         raise OutplayError(
             f"{path} is damaged, or is not a saved {kind} ({error}). Copy it again, or train anew."
         ) from error
@@ -79,7 +72,7 @@ def suspecting(path: Path, kind: str) -> Iterator[None]:
 
 def kind_of(path: Path) -> str | None:
     """What a file holds, or None if it is not one of ours. `reading` says what is wrong with it."""
-    with contextlib.suppress(*_SIGNS_OF_DAMAGE):
+    with contextlib.suppress(*SIGNS_OF_DAMAGE):
         if not path.is_file():  # Opening a pipe would wait for a writer.
             return None
         with safetensors.safe_open(path, "numpy") as file:

@@ -9,6 +9,7 @@ import math
 import os
 import re
 import shutil
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple, Protocol
 import filelock
 import numpy as np
 
+from outplay.engine.blame import summary
 from outplay.errors import OutplayError
 from outplay.files import remove_drafts, write_atomically
 from outplay.native.primitives import Floats
@@ -93,9 +95,25 @@ def read_checkpoint(path: Path, read_plan: Callable[[dict[str, Any]], Plan]) -> 
         totals = saved["iteration"], saved["seconds"], saved["steps"]
         if math.isnan(champion.score) or not all(0 <= n < 2**62 for n in (*totals, champion.games, champion.iteration)):
             raise ValueError("its totals are not numbers that a run could reach")
-        plan, budget = read_plan(saved["plan"]), Budget(**saved["budget"])
+        with resuming(path):  # Reading the plan also loads and compiles the game.
+            plan = read_plan(saved["plan"])
+        budget = Budget(**saved["budget"])
         states = archive.section(arrays, "trainer"), archive.section(arrays, "judge")
         return typed(Checkpoint(plan, budget, champion, *states, *totals, saved.get("edition")))
+
+
+@contextlib.contextmanager
+def resuming(path: Path) -> Iterator[None]:
+    """For the first use of a checkpoint whose checksums are right. A failure is then no proof that it is damaged."""
+    try:
+        yield
+    except archive.SIGNS_OF_DAMAGE as error:
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        raise OutplayError(
+            f"Resuming {path} failed in {Path(last.filename).name}, line {last.lineno}: {summary(error)}\n"
+            "Its checkpoint is as it was saved, so this is probably a fault in Outplay. Keep the folder: what it has"
+            " learned is still there, and the version that saved it may be able to resume it."
+        ) from error
 
 
 def read_history(path: Path) -> list[Row]:
@@ -103,12 +121,17 @@ def read_history(path: Path) -> list[Row]:
     rows = list[Row]()
     with contextlib.suppress(OSError), open(path / HISTORY, encoding="utf-8-sig", errors="replace") as file:
         for line in file:
-            cells = (line.replace(",", ".").replace(";", ",") if ";" in line else line).replace('"', "").split(",")
-            with contextlib.suppress(ValueError, OverflowError):
-                iteration, seconds, steps, training, challenger, champion = map(float, cells[: len(Row._fields)])
+            with contextlib.suppress(ValueError, OverflowError, csv.Error):
+                iteration, seconds, steps, training, challenger, champion = _figures(line)
                 if 0 <= steps < 2**62 and math.isfinite(seconds) and 0 < iteration < 2**62:
                     rows.append(Row(int(iteration), seconds, int(steps), training, challenger, champion))
     return sorted({row.iteration: row for row in rows}.values())
+
+
+def _figures(line: str) -> list[float]:
+    """Each line is parsed alone, so that a stray quote costs one row. Its first cell is a whole number."""
+    delimiter = next((character for character in line if character in ",;\t"), ",")
+    return [float(cell.replace(",", ".")) for cell in next(csv.reader([line], delimiter=delimiter))[: len(Row._fields)]]
 
 
 def no_champion() -> Champion:

@@ -98,7 +98,7 @@ class Sitting:
             edition = task.edition()
             trainer, judge = task.prepare(plan, brake)
             if home and start.iteration:
-                with archive.suspecting(home.path / folder.CHECKPOINT, "checkpoint"):
+                with folder.resuming(home.path):
                     trainer.restore(start.trainer)
                     judge.restore(start.judge)
                 if start.edition not in (None, edition):
@@ -113,7 +113,7 @@ class Sitting:
                 return plan, self._run(loop, task, plan, home)
             except Exception as error:
                 if home and start.iteration and loop.checkpoint is start and not user_line(error):
-                    with archive.suspecting(home.path / folder.CHECKPOINT, "checkpoint"):
+                    with folder.resuming(home.path):
                         raise  # Some faults in what was restored show only when it is first used.
                 raise
 
