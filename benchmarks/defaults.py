@@ -18,6 +18,7 @@ GAMES = {  # Each has its script, and the fresh games that score it.
     f"{SAMPLES}/pig.py": (lambda: Script(scripts.pig), 10_000),
     f"{SAMPLES}/blackjack.py": (lambda: Script(scripts.blackjack), 20_000),
     f"{SAMPLES}/blocks.py": (lambda: Script(scripts.blocks, sees_position=True), 20),
+    f"{ROOT}/benchmarks/games/placing.py": (lambda: Script(scripts.placing), 500),
     "gym:CartPole-v1": (lambda: Script(scripts.cartpole), 50),
     "gym:MountainCar-v0": (lambda: Script(scripts.mountain_car), 100),
     "gym:MountainCarContinuous-v0": (lambda: Script(scripts.mountain_car), 50),

@@ -45,6 +45,11 @@ def blocks(game):
     return max(([turn] * turns + [way] * shifts + [drop] for turns, way, shifts in plans), key=worth)[0]
 
 
+def placing(seen):
+    """The usual weights for rows cleared, total height, holes and bumps. An illegal move's row is zeros."""
+    return np.where(seen.any(1), seen @ [0.76, -0.51, 0, -0.36, -0.18], -np.inf).argmax()
+
+
 def mountain_car(seen):
     """Push the way that the car is moving."""
     return 2 * (seen[1] >= 0)
