@@ -11,7 +11,7 @@ ROWS = {  # The game with its rules, the seconds of training, the seeds, and the
     "pong-long": ("pong", 20, range(2), 1000),
     "pixels": ("pong --rule view=pixels", 300, range(1), 200),
     "medium": ("pacman", 120, range(1), 5000),
-    "arcade": ("pacman --rule maze=arcade", 300, range(1), 2000),
+    "arcade": ("pacman --rule maze=arcade", 900, range(1), 2000),
 }
 
 

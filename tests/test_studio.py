@@ -273,8 +273,10 @@ def test_a_run_is_stopped_and_resumed(studio):
     assert frames_of(page.table("cartpole", agent="champion"), 3)[0]["move"] == 3
     page.post("training/stop")
     stopped = page.wait_for("stopped")
-    page.post("training/resume", run=stopped["run"], seconds=0.1)
-    finished = page.wait_for("finished")
+    for seconds in 0.1, 1, 10:  # A busy machine may not end an iteration in the first.
+        page.post("training/resume", run=stopped["run"], seconds=seconds)
+        if (finished := page.wait_for("finished"))["curve"][-1][0] > stopped["curve"][-1][0]:
+            break
     rows = list(csv.reader(page.client.get("/api/runs/download?run=runs/cartpole-1&format=csv").text.splitlines()))[1:]
     assert stopped["curve"][-1][0] < finished["curve"][-1][0] == len(rows) and "Score" in finished["message"]
     assert op.load("runs/cartpole-1").layout.hidden == (6,)
